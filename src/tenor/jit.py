@@ -1,0 +1,43 @@
+"""How tenor compiles: the two decorators that every Numba function uses."""
+
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Compiled code never allocates: callers own every buffer, so reference counting is switched off.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@cache
+def _source_stamp() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return f"{zlib.crc32(b''.join(code for code in sources if b'tenor.jit' in code or b'numba' in code)):08x}"
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    # Numba watches only the kernel's own file. The stamp renames the cache when any callee changes.
+    function.__qualname__ += "_" + _source_stamp()
+    try:
+        compiled = numba.njit(function, nogil=True, cache=True, **_OPTIONS)
+    except RuntimeError:  # no folder is writable, so compile in each process
+        compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    return cast(Function, compiled)
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only compiled code calls. Calling it from Python would crash."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def inlined(function: Function) -> Function:
+    """A `routine` for hot loops, merged into its caller."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))

@@ -1,0 +1,1 @@
+"""Bytes to tokens, clauses, sentences and offsets."""

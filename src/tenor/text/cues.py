@@ -1,0 +1,108 @@
+"""The spellings that the scanner knows by heart, in one open-addressed hash table.
+
+An entry is the top 40 bits of a key over a 24-bit value. A word's value is its token kind plus the
+flags below. Entities and emoticons are keyed apart, and their value is a code point. A model file
+carries the table it was trained with, so these lists can change without changing its answers.
+"""
+
+from html.entities import name2codepoint
+from string import punctuation
+
+import numpy as np
+
+from tenor.jit import Array, inlined, routine
+from tenor.simd import keep_if
+from tenor.text import kinds
+from tenor.text.keys import ascii_key
+
+KIND = 15
+TITLE, ABBREVIATION, STARTER, DOMAIN, DOUBLED, TAG, BLOCK, CONCESSION = (16 << bit for bit in range(8))
+ENTITY_SALT, EMOTICON_SALT = ascii_key("<entity>"), ascii_key("<emoticon>")
+_VALUE = (1 << 24) - 1
+
+_KINDS = {
+    kinds.NEGATOR: """not no never nothing nobody none neither nor nowhere without hardly barely scarcely
+        rarely cannot cant couldnt wont wouldnt dont doesnt didnt isnt arent wasnt werent aint hasnt havent
+        hadnt shouldnt""",
+    kinds.CONTRAST: "but however although though except whereas despite",
+    kinds.STOP: ". ! ?",
+    kinds.PAUSE: ", ; : (",
+    kinds.CLOSER: "\" ' ) ] }",
+}
+_FLAGS = {
+    # Never the end of a sentence.
+    TITLE: "mr mrs dr prof vs cf approx mt sgt capt lt rev messrs incl esp",
+    # The end of a sentence only before a STARTER with a capital.
+    ABBREVIATION: """ms st jr sr etc inc ltd co corp dept est ave blvd rd ft oz lb lbs min mins hr hrs sq vol
+        pp ch ed fig jan feb apr jul aug sep sept oct nov dec ph eg ie misc appt pkg qty yr yrs""",
+    STARTER: """the a an i im ive id ill it its this that thats these those there they theyre we he she you my
+        our his her their but and so if when then however also what why how not no very overall after
+        in on at as for all do dont would will now just great good highly""",
+    DOMAIN: "com net org edu gov io co uk de ly tv exe jpg png gif pdf txt html dll js",
+    # An elongated word shrinks to single letters ("looove") unless it is one of these ("goood").
+    DOUBLED: """good cool too sweet well all off feel need really soon food poor look looks see been
+        will still small smooth free cheesy sleep deep keep kill hell less miss mess boo woo ooh yummy happy
+        pretty sorry funny terrible horrible excellent better annoying crappy buggy laggy stuff dull noob
+        ass pass full chill wee tall totally finally fee speed fool boom oops agree""",
+    TAG: "a b i u s em strong span font img small big sub sup code strike url spoiler noparse color size",
+    TAG | BLOCK: """br p div li ul ol tr td th table tbody h1 h2 h3 h4 h5 h6 hr blockquote pre list olist
+        quote html body""",
+    # Opens a clause that ends at the next comma.
+    CONCESSION: "although though despite whereas",
+}
+_EMOTICONS = {
+    "🙂": ":) :-) =) :] :-] =] :o) :^) :') (: (-: ^_^ ^^ ^.^ :3",
+    "😀": ":D :-D =D ;D",
+    "😉": ";) ;-)",
+    "😛": ":P :-P :p :-p ;P ;p =P",
+    "🙁": ":( :-( =( :[ :-[ :o( ;( :'( :'-( ;-; ;_;",
+    "😠": ">:( >:-( >_< >.<",
+    "😕": ":/ :-/ =/ :\\ :-\\ :| :-| :S :s -_- -.- -__-",
+    "❤": "<3",
+    "💔": "</3",
+}
+
+
+def _values() -> dict[int, int]:
+    values = {ascii_key(sign): kinds.SIGN for sign in punctuation}
+    for kind, words in _KINDS.items():
+        values |= {ascii_key(word): kind for word in words.split()}
+    for flag, words in _FLAGS.items():
+        for key in map(ascii_key, words.split()):
+            values[key] = values.get(key, 0) | flag
+    for name, point in (name2codepoint | {"apos": ord("'")}).items():
+        values[ascii_key(name) ^ ENTITY_SALT] = point
+    for emoji, faces in _EMOTICONS.items():
+        values |= {ascii_key(face) ^ EMOTICON_SALT: ord(emoji) for face in faces.split()}
+    return values
+
+
+def build_cues() -> Array:
+    """Grows the table until each word with a kind sits in its first slot, which `kind_of` relies on."""
+    with_kind = {ascii_key(word) for word in [*punctuation, *" ".join(_KINDS.values()).split()]}
+    size = 2048
+    while len({key % size for key in with_kind}) < len(with_kind):
+        size *= 2
+    table = np.zeros(size, np.int64)
+    for key, value in _values().items():
+        slot = key % size
+        while table[slot]:
+            slot = (slot + 1) % size
+        table[slot] = key & ~_VALUE | value
+    return table
+
+
+@inlined
+def kind_of(cues: Array, key: int) -> int:
+    entry = cues[np.uint64(key & len(cues) - 1)]
+    kind: int = keep_if((entry ^ key) & ~_VALUE == 0, entry & KIND)
+    return kind
+
+
+@routine
+def find_cue(cues: Array, key: int) -> int:
+    """The value stored under `key`, or 0."""
+    slot = key & len(cues) - 1
+    while cues[slot] != 0 and (cues[slot] ^ key) & ~_VALUE != 0:
+        slot = slot + 1 & len(cues) - 1
+    return int(cues[slot] & _VALUE)

@@ -1,0 +1,48 @@
+"""The 64-bit key of a normalised spelling. Model files store these keys, so the hash is frozen."""
+
+import numpy as np
+
+from tenor.jit import Array, inlined, routine
+from tenor.simd import load8, multiply, shift_right
+
+LOWER = 0x2020202020202020
+_ODD = 0x2545F4914F6CDD1D
+_BITS = (1 << 64) - 1
+
+# FIRST_BYTES[n] keeps the first n bytes of a word; the second row does so for bytes 8 to 15.
+FIRST_BYTES = np.array(
+    [[(1 << 8 * min(max(n - skipped, 0), 8)) - 1 for n in range(17)] for skipped in (0, 8)], np.uint64
+).view(np.int64)
+
+
+@inlined
+def mix(value: int) -> int:
+    product: int = multiply(value, _ODD)
+    high: int = shift_right(product, 32)
+    return product ^ high
+
+
+@inlined
+def short_key(low: int, high: int) -> int:
+    """The key of up to 16 bytes, given as two zero-padded integers."""
+    return mix(low ^ mix(high))
+
+
+@routine
+def spelling_key(spelling: Array, size: int) -> int:
+    """The key of `spelling[:size]`. The buffer needs 16 spare bytes."""
+    key = 0
+    for at in range(0, size, 16):
+        left = min(size - at, 16)
+        low = load8(spelling, at) & FIRST_BYTES[0, left]
+        key = short_key(key ^ low, load8(spelling, at + 8) & FIRST_BYTES[1, left])
+    return key
+
+
+def ascii_key(spelling: str) -> int:
+    """`short_key` for constants, which are needed before anything is compiled."""
+    packed, key = int.from_bytes(spelling.encode("ascii"), "little"), 0
+    for half in (packed >> 64, packed & _BITS):
+        key = (key ^ half) * _ODD & _BITS
+        key ^= key >> 32
+    return key - (key >> 63 << 64)

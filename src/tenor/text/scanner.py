@@ -1,0 +1,77 @@
+"""The scanner as a whole: its tables, its buffers, and one text from bytes to clauses."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor.jit import Array, inlined, kernel
+from tenor.simd import WINDOW, copy_bytes
+from tenor.text import characters as chars
+from tenor.text import kinds
+from tenor.text.clauses import Clauses, segment
+from tenor.text.cues import build_cues
+from tenor.text.reading import BLANK, PADDING
+from tenor.text.tokens import Tokens, tokenize
+from tenor.text.words import SPELLING_SIZE
+
+
+class Alphabet(NamedTuple):
+    """Everything the scanner knows about characters and spellings."""
+
+    characters: Array
+    cues: Array
+
+    def fault(self) -> str | None:
+        """Why kernels cannot safely read these tables, if they cannot."""
+        if self.characters.shape != (chars.TABLE_SIZE,) or self.characters[BLANK] != chars.SPACE:
+            return "its character table is malformed"  # readers stop at the blanks after a text
+        if self.cues.ndim != 1 or len(self.cues).bit_count() != 1 or self.cues.all():
+            return "its word table is malformed"  # a search stops at an empty slot
+        return None
+
+
+@cache
+def current_alphabet() -> Alphabet:
+    """The alphabet that new models are trained with."""
+    return Alphabet(chars.build_characters(), build_cues())
+
+
+class Scan(NamedTuple):
+    """Buffers that hold one scanned text at a time."""
+
+    text: Array
+    tokens: Tokens
+    clauses: Clauses
+
+
+def most_clauses(size: int) -> int:
+    # A clause has content, and something parts it from the next.
+    return size // 2 + 1
+
+
+def new_scan(size: int) -> Scan:
+    """Buffers for texts of up to `size` bytes. Pages that no text reaches cost no memory."""
+    room, clauses = size + 1 + WINDOW, most_clauses(size)
+    return Scan(
+        np.empty(size + PADDING, np.uint8),
+        Tokens(
+            np.empty(room, np.int64),
+            np.empty(room, np.uint8),
+            np.empty(room, np.int32),
+            np.empty(room, np.int32),
+            np.empty(SPELLING_SIZE, np.uint8),
+        ),
+        Clauses(np.empty(clauses, np.int32), np.empty(clauses, np.int32), np.empty(clauses, np.uint8)),
+    )
+
+
+@inlined
+def scan_text(data: Array, start: int, size: int, alphabet: Alphabet, scan: Scan, quick: bool) -> int:
+    """Scan `data[start : start + size]` into `scan`. Returns the number of clauses."""
+    # The copy gives readers blanks to look ahead into, in place of the next row.
+    copy_bytes(scan.text, 0, data, start, size)
+    for place in range(PADDING):
+        scan.text[np.uint64(size + place)] = BLANK
+    count = tokenize(scan.text, size, alphabet.characters, alphabet.cues, scan.tokens, quick)
+    return segment(scan.text, alphabet.cues, scan.tokens, count, scan.clauses)
