@@ -67,6 +67,19 @@ def copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, count: Any) -
 
 
 @_operation
+def prefetch(_: Any, data: Any, at: Any) -> Any:
+    """Start bringing `data[at]` into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _pointer(context, builder, data, *args, 1, _I8)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, as data
+
+    return types.none(data, types.int64), build
+
+
+@_operation
 def between(_: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """Mask of the 64 bytes from `at` that lie in `low..high`."""
 

@@ -66,7 +66,7 @@ def _sentence_end(text: Array, cues: Array, tokens: Tokens, count: int, first: i
 
 @inlined
 def _add(clauses: Clauses, made: int, tokens: Tokens, first: int, end: int, inside: bool) -> int:
-    if _has_content(tokens, first, end):
+    if _has_content(tokens, first, end) and made < len(clauses.links):
         clauses.firsts[made], clauses.ends[made] = first, end
         opener = CONTRASTING_SENTENCE if tokens.kinds[first] == kinds.CONTRAST else NEW_SENTENCE
         clauses.links[made] = SAME_SENTENCE if inside else opener

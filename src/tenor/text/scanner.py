@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array, inlined, kernel
+from tenor.jit import Array, inlined
 from tenor.simd import WINDOW, copy_bytes
 from tenor.text import characters as chars
-from tenor.text import kinds
 from tenor.text.clauses import Clauses, segment
 from tenor.text.cues import build_cues
 from tenor.text.reading import BLANK, PADDING

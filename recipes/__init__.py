@@ -1,0 +1,1 @@
+"""Commands that rebuild the bundled model."""

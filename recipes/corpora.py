@@ -1,0 +1,59 @@
+"""The public corpora: which rows train, which are held out, and which test."""
+
+import re
+import zlib
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+REVIEWS = (
+    "imdb", "amazon_categories", "hotels_tripadvisor", "yelp_restaurants", "games_steam", "apps_stars", "clothing",
+)  # fmt: skip
+SHORT = ("sst", "dynasent", "tweeteval")
+EXTRA = ("amazon_24", "amazon_stars", "pros_cons")
+SENTENCES = "sentences_tackstrom"
+UNSEEN = ("courses_professors", "cars_edmunds", "rides_uber")
+FOREIGN = ("de_games_steam", "es_games_steam", "zh_hotels")
+
+Row = dict[str, str]
+
+_SPLIT_OFF = re.compile(r" (n't|'(?:s|m|d|re|ve|ll)\b|[.,!?;:)])")
+_NOT_PLAIN = re.compile(r"[^a-z0-9]+")
+
+
+def read(data: Path, name: str, *splits: str) -> list[Row]:
+    """The rows of the named splits, or all rows."""
+    rows = pq.read_table(data / f"{name}.parquet", filters=[("split", "in", splits)] if splits else None).to_pylist()
+    if name == "amazon_24":  # its source put spaces around punctuation
+        for row in rows:
+            row["text"] = _SPLIT_OFF.sub(r"\1", row["text"]).replace("``", '"').replace("''", '"')
+    return rows
+
+
+def _signature(text: str) -> str | None:
+    """What copies of a text share. Short texts repeat by chance, so they have none."""
+    plain = _NOT_PLAIN.sub("", text[:400].lower())
+    return plain[:64] if len(plain) >= 30 else None
+
+
+def training_rows(data: Path) -> dict[str, list[Row]]:
+    """Each corpus's train and dev rows, less repeats and copies of any row that measures the model."""
+    names = (*REVIEWS, *SHORT, *EXTRA, SENTENCES)
+    seen = {_signature(row["text"]) for name in names for row in read(data, name, "test")}
+    seen |= {_signature(row["text"]) for name in (*UNSEEN, "pang_lee_v2") for row in read(data, name)}
+    corpora: dict[str, list[Row]] = {name: [] for name in names}
+    for name, rows in corpora.items():
+        for row in read(data, name, "train", "dev"):
+            signature = _signature(row["text"])
+            if signature is None or signature not in seen:
+                seen.add(signature)
+                rows.append(row)
+    return corpora
+
+
+def is_held_out(name: str, row: Row) -> bool:
+    """Whether a training row is set aside for validation and calibration. A review's sentences stay together."""
+    percent = {"dynasent": 40, SENTENCES: 40}.get(name, 12)
+    return zlib.crc32(str(row["doc_id"] if name == SENTENCES else row["text"]).encode()) % 100 < percent

@@ -1,0 +1,1 @@
+"""Inference over a chain of scored steps. It knows nothing of words."""

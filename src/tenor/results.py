@@ -1,0 +1,121 @@
+"""What users get back: objects for one review, Arrow tables for many."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tenor.jit import Array, kernel
+from tenor.simd import copy_bytes
+from tenor.stages.fast.scoring import NOTES
+from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
+from tenor.text.batches import Texts, read_only
+
+REVIEW_SCHEMA = pa.schema(
+    {
+        "sentiment": pa.string(),
+        "sentiment_score": pa.float64(),
+        "sentiment_confidence": pa.float64(),
+        "sentiment_stage": pa.string(),
+        "sentiment_note": pa.string(),
+    }
+)
+SENTENCE_SCHEMA = pa.schema(
+    {
+        "review_row": pa.int64(),
+        "sentence": pa.string(),
+        "sentence_start": pa.int64(),
+        "sentence_end": pa.int64(),
+        "sentence_sentiment": pa.string(),
+        "sentence_score": pa.float64(),
+        "sentence_reversed": pa.bool_(),
+    }
+)
+
+# By outcome.
+_SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
+_NOTE = [*(None for _ in SENTIMENTS), *NOTES]
+_STAGE = [sentiment and "fast" for sentiment in _SENTIMENT]
+
+
+@dataclass(slots=True)
+class Sentence:
+    """One sentence of a review: `review.text[start:end] == text`."""
+
+    text: str
+    start: int
+    end: int
+    sentiment: str
+    score: float
+    reversed: bool
+
+
+@dataclass(slots=True)
+class Review:
+    """One review's answer. Where `note` says why there is none, the other fields are None or empty."""
+
+    text: str
+    sentiment: str | None
+    score: float | None
+    confidence: float | None
+    stage: str | None
+    note: str | None
+    sentences: list[Sentence]
+
+
+def _reverses(sentiment: Any, review_score: Any) -> Any:
+    return sentiment == POSITIVE + (NEGATIVE - POSITIVE) * (review_score > 0)
+
+
+def review_object(text: str, record: Any, sentences: Array) -> Review:
+    score, confidence, _, outcome = record.item()
+    if _NOTE[outcome]:
+        return Review(text, None, None, None, None, _NOTE[outcome], [])
+    parts = [
+        Sentence(text[start:end], start, end, SENTIMENTS[sentiment], own_score, _reverses(sentiment, score))
+        for start, end, own_score, sentiment, _, _ in sentences.tolist()
+    ]
+    return Review(text, _SENTIMENT[outcome], score, confidence, _STAGE[outcome], None, parts)
+
+
+@kernel
+def _gather(data: Array, starts: Array, sizes: Array, offsets: Array, joined: Array) -> None:
+    for row in range(len(starts)):
+        copy_bytes(joined, offsets[row], data, starts[row], sizes[row])
+        offsets[row + 1] = offsets[row] + sizes[row]
+
+
+def _strings(data: Array, starts: Array, sizes: Array) -> pa.Array:
+    offsets, joined = np.zeros(len(starts) + 1, np.int32), np.empty(sizes.sum(), np.uint8)
+    _gather(read_only(data), starts, sizes, offsets, joined)
+    return pa.Array.from_buffers(pa.string(), len(starts), [None, pa.py_buffer(offsets), pa.py_buffer(joined)])
+
+
+def review_table(reviews: Array) -> pa.Table:
+    outcomes = pa.array(reviews["outcome"])
+    missing = reviews["outcome"] >= len(SENTIMENTS)
+    numbers = (pa.array(reviews[name], mask=missing) for name in ("score", "confidence"))
+    sentiment, stage, note = (pa.array(words, pa.string()).take(outcomes) for words in (_SENTIMENT, _STAGE, _NOTE))
+    return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
+
+
+def sentence_table(texts: Texts, reviews: Array, sentences: Array) -> pa.Table:
+    """One row a sentence, then its review's columns. A review without sentences keeps one row."""
+    rows = np.arange(len(reviews)).repeat(np.maximum(reviews["sentences"], 1))
+    present = reviews["sentences"][rows] > 0
+    owners, sizes = rows[present], sentences["end_byte"] - sentences["first_byte"]
+    columns = [
+        _strings(texts.data, texts.offsets[owners] + sentences["first_byte"], sizes),
+        sentences["start"].astype(np.int64),
+        sentences["end"].astype(np.int64),
+        pa.array(SENTIMENTS).take(sentences["sentiment"]),
+        sentences["score"],
+        _reverses(sentences["sentiment"], reviews["score"][owners]),
+    ]
+    if not present.all():
+        places = pa.array(present.cumsum() - 1, mask=~present)
+        columns = [pa.array(column).take(places) for column in columns]
+    return pa.table(
+        [rows + 1, *columns, *review_table(reviews[rows]).columns], pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA])
+    )

@@ -1,0 +1,84 @@
+"""The hidden CRF of Sadamitsu et al. (eq. 4), with a neutral state, over clauses.
+
+Given a review's label y = ±1, each clause agrees with it, reverses it or is neutral. With the clause's
+summed polarity p, reversal r and neutrality n, the three states score  y·p/2,  r − y·p/2  and  n.
+The reversal and neutrality features are tied across labels, as in the paper; transitions are not, and
+depend on how two clauses are linked. A sentence with "but" is two steps, so it can reverse twice.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor.chain.paths import backward, forward
+from tenor.jit import Array, inlined, routine
+from tenor.text.clauses import LINKS
+
+AGREES, REVERSES, IS_NEUTRAL = range(3)
+STATES = 3
+# The first axis of a trellis and of the transitions is the review's label: positive, then negative.
+TRANSITIONS_SHAPE = (2, LINKS, STATES + 1, STATES)
+# Scores and log transitions within this bound keep the chain inside float64.
+LIMIT = 40.0
+
+
+class Trellis(NamedTuple):
+    """Buffers for one review's two chains."""
+
+    potentials: Array  # (2, clauses, STATES)
+    states: Array  # the same shape; state probabilities given each label, after `infer_states`
+    beta: Array
+    counts: Array  # TRANSITIONS_SHAPE
+
+
+def new_trellis(clauses: int) -> Trellis:
+    shape = (2, clauses, STATES)
+    return Trellis(np.empty(shape), np.empty(shape), np.empty(2 * STATES), np.zeros(TRANSITIONS_SHAPE))
+
+
+@inlined
+def clause_scale(tokens: int) -> float:
+    """What a clause's sums are multiplied by, so that long clauses do not drown short ones."""
+    return 1 / math.sqrt(tokens + 3)
+
+
+@inlined
+def _bounded_exp(score: float) -> float:
+    return math.exp(min(max(score, -LIMIT), LIMIT))
+
+
+@inlined
+def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, neutrality: float) -> None:
+    positive, reverses, neutral = _bounded_exp(polarity / 2), _bounded_exp(reversal), _bounded_exp(neutrality)
+    negative, step, potentials = 1 / positive, np.uint64(clause), trellis.potentials
+    potentials[0, step, AGREES], potentials[0, step, REVERSES] = positive, reverses * negative
+    potentials[1, step, AGREES], potentials[1, step, REVERSES] = negative, reverses * positive
+    potentials[0, step, IS_NEUTRAL] = potentials[1, step, IS_NEUTRAL] = neutral
+
+
+@inlined
+def alone(trellis: Trellis, clause: int) -> tuple[float, float, float]:
+    """P(positive), P(negative) and P(neutral) from a clause's own words."""
+    step, potentials = np.uint64(clause), trellis.potentials
+    positive, negative, neutral = potentials[0, step, AGREES], potentials[1, step, AGREES], potentials[0, step, 2]
+    share = 1 / (positive + negative + neutral)
+    return positive * share, negative * share, neutral * share
+
+
+@inlined
+def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int) -> float:
+    """log Z(label): the log of the summed weight of one label's paths."""
+    return forward(trellis.potentials[label], links, transitions[label], clauses, STATES, trellis.states[label])
+
+
+@routine
+def infer_states(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float) -> None:
+    """After `sum_paths`, fill in the label's state probabilities and add its weighted transition counts."""
+    potentials, states, counts = trellis.potentials[label], trellis.states[label], trellis.counts[label]
+    backward(potentials, links, transitions[label], clauses, STATES, states, trellis.beta, weight, counts)
+
+
+@inlined
+def sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))

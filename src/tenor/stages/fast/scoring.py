@@ -1,0 +1,139 @@
+"""The kernel that answers reviews, and on request their sentences, in one pass over their bytes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor.jit import Array, inlined, kernel, routine
+from tenor.simd import add_lanes, lane, prefetch, zero_lanes
+from tenor.stages.fast import table as slots
+from tenor.stages.fast.features import clause_features, sentence_start
+from tenor.stages.fast.hcrf import Trellis, clause_scale, infer_states, new_trellis, set_clause, sigmoid, sum_paths
+from tenor.stages.fast.table import find_phrase, find_word, home
+from tenor.stages.fast.verdicts import TRAITS, describe_review, judge_review, judge_sentence
+from tenor.stages.fast.weights import FAMILIARITY_STEP, FOREIGN, UNKNOWN_WORD, FastWeights
+from tenor.text import kinds
+from tenor.text.batches import Texts
+from tenor.text.clauses import SAME_SENTENCE
+from tenor.text.scanner import Alphabet, Scan, most_clauses, new_scan, scan_text
+
+MAX_TEXT_BYTES = 10_000_000
+
+# A row's outcome is a sentiment or, from 4 on, the reason for having none.
+EMPTY, UNKNOWN_LANGUAGE, TOO_LONG = range(4, 7)
+NOTES = ("empty", "unknown_language", "too_long")
+
+REVIEW = np.dtype([("score", "f8"), ("confidence", "f8"), ("sentences", "i4"), ("outcome", "u1")], align=True)
+# `start` and `end` count characters, and the other two bytes.
+SENTENCE = np.dtype(
+    [("start", "i4"), ("end", "i4"), ("score", "f8"), ("sentiment", "u1"), ("first_byte", "i4"), ("end_byte", "i4")],
+    align=True,
+)
+
+
+class Workspace(NamedTuple):
+    """One thread's buffers. After a call they still hold the last text."""
+
+    scan: Scan
+    features: Array
+    trellis: Trellis
+    traits: Array
+
+
+def new_workspace(size: int) -> Workspace:
+    """Buffers for texts of up to `size` bytes."""
+    return Workspace(new_scan(size), np.empty((size, 3), np.int64), new_trellis(most_clauses(size)), np.empty(TRAITS))
+
+
+@inlined
+def _weigh_clauses(weights: FastWeights, work: Workspace, count: int) -> float:
+    """Set each clause's potentials. Returns the log odds that the text is in the model's language."""
+    tokens, clauses, features, table = work.scan.tokens, work.scan.clauses, work.features, weights.table
+    history, words, familiarity = sentence_start(), 0, 0
+    for clause in range(count):
+        first, end = clauses.firsts[clause], clauses.ends[clause]
+        if clauses.links[clause] != SAME_SENTENCE:
+            history = sentence_start()
+        history = clause_features(tokens.keys, tokens.kinds, first, end, history, features)
+        sums = zero_lanes()
+        for token in range(first, end):
+            index = np.uint64(token)
+            sums = add_lanes(sums, find_word(table, features[index, 0]))
+            sums = add_lanes(sums, find_phrase(table, features[index, 1]))
+            sums = add_lanes(sums, find_phrase(table, features[index, 2]))
+            words += tokens.kinds[index] <= kinds.NEGATOR
+        familiarity += lane(sums, slots.FAMILIARITY)
+        scale = clause_scale(end - first)
+        set_clause(
+            work.trellis,
+            clause,
+            lane(sums, slots.POLARITY) * weights.steps[0] * scale,
+            lane(sums, slots.REVERSAL) * weights.steps[1] * scale,
+            lane(sums, slots.NEUTRALITY) * weights.steps[2] * scale,
+        )
+    return familiarity * FAMILIARITY_STEP + words * UNKNOWN_WORD
+
+
+@inlined
+def _characters(text: Array, start: int, end: int) -> int:
+    count = 0
+    while start < end:
+        count += text[start] & 0xC0 != 0x80
+        start += 1
+    return count
+
+
+@routine
+def _judge_sentences(work: Workspace, transitions: Array, count: int, logit: float, sentences: Array) -> int:
+    """Fill `sentences` from the `count` clauses in `work`. Returns their number."""
+    tokens, clauses, text = work.scan.tokens, work.scan.clauses, work.scan.text
+    for label in range(2):
+        infer_states(work.trellis, label, clauses.links, transitions, count, 0.0)
+    made, first, byte, character = 0, 0, 0, 0
+    for end in range(1, count + 1):
+        if end < count and clauses.links[end] == SAME_SENTENCE:
+            continue
+        sentence = sentences[made]
+        sentence.first_byte = tokens.starts[clauses.firsts[first]]
+        sentence.end_byte = tokens.ends[clauses.ends[end - 1] - 1]
+        sentence.start = character + _characters(text, byte, sentence.first_byte)
+        sentence.end = sentence.start + _characters(text, sentence.first_byte, sentence.end_byte)
+        sentence.sentiment, sentence.score = judge_sentence(work.trellis, first, end, sigmoid(logit))
+        made, first, byte, character = made + 1, end, sentence.end_byte, sentence.end
+    return made
+
+
+@kernel
+def score_texts(
+    texts: Texts, alphabet: Alphabet, weights: FastWeights, work: Workspace, reviews: Array, sentences: Array
+) -> int:
+    """Fill `reviews`, and `sentences` unless it is empty. Returns the number of sentences.
+
+    `work` must fit each text within MAX_TEXT_BYTES, and `sentences` the most clauses they could have.
+    """
+    made, links = 0, work.scan.clauses.links
+    for row in range(len(reviews)):
+        review, start = reviews[row], texts.offsets[row]
+        size = texts.offsets[row + 1] - start
+        review.score, review.confidence, review.sentences = 0.0, 0.0, 0
+        if size > MAX_TEXT_BYTES:
+            review.outcome = TOO_LONG
+            continue
+        count = scan_text(texts.data, start, size, alphabet, work.scan, True)
+        if count == 0:
+            review.outcome = EMPTY
+            continue
+        if _weigh_clauses(weights, work, count) < FOREIGN:
+            review.outcome = UNKNOWN_LANGUAGE
+            continue
+        logit = 0.0
+        for label in range(2):
+            logit += (1 - 2 * label) * sum_paths(work.trellis, label, links, weights.transitions, count)
+        describe_review(work.trellis, count, logit, work.traits)
+        review.outcome, review.score, review.confidence = judge_review(work.traits, weights.head, logit)
+        if len(sentences):
+            review.sentences = _judge_sentences(work, weights.transitions, count, logit, sentences[made:])
+            if review.sentences == 1:  # the sentence is the review
+                sentences[made].sentiment, sentences[made].score = review.outcome, review.score
+            made += review.sentences
+    return made

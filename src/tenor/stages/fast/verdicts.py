@@ -1,0 +1,84 @@
+"""From the chain's sums to a label, a score and a confidence, for a review and for a sentence."""
+
+import math
+
+from tenor.jit import Array, inlined, routine
+from tenor.stages.fast.hcrf import AGREES, IS_NEUTRAL, REVERSES, Trellis, alone
+
+POSITIVE, NEGATIVE, NEUTRAL, MIXED = range(4)
+SENTIMENTS = ("positive", "negative", "neutral", "mixed")
+
+# A review's traits. The first MARGIN_TRAITS grow with the chain's logit and set P(positive) / P(negative).
+TRAITS, MARGIN_TRAITS = 8, 3
+# The head's rows give the margin, the logit of neutral and the logit of mixed.
+HEAD_SHAPE = (3, TRAITS)
+_DECIMALS = 1e4
+
+
+@inlined
+def describe_review(trellis: Trellis, clauses: int, logit: float, traits: Array) -> None:
+    praise, complaint, top_praise, top_complaint = 0.0, 0.0, 0.0, 0.0
+    for clause in range(clauses):
+        positive, negative, _ = alone(trellis, clause)
+        praise, complaint = praise + positive, complaint + negative
+        top_praise, top_complaint = max(top_praise, positive), max(top_complaint, negative)
+    brevity = 1 / math.sqrt(clauses)
+    traits[0], traits[1], traits[2] = abs(logit), math.sqrt(abs(logit)), abs(logit) * brevity
+    traits[3], traits[4] = max(top_praise, top_complaint), min(top_praise, top_complaint) ** 2
+    traits[5], traits[6], traits[7] = min(praise, complaint) / (praise + complaint), brevity, 1.0
+
+
+@inlined
+def _rounded(value: float) -> float:
+    return math.floor(value * _DECIMALS + 0.5) / _DECIMALS
+
+
+@inlined
+def _signed(strength: float, is_positive: bool) -> float:
+    """A rounded score that keeps its sign, which is the two-way answer."""
+    strength = max(_rounded(strength), 1 / _DECIMALS)
+    return strength if is_positive else -strength
+
+
+@inlined
+def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, float]:
+    """The sentiment, score and confidence of a review: a softmax over its two sides, neutral and mixed."""
+    margin, neutral, mixed = 0.0, 0.0, 0.0
+    for trait in range(TRAITS):
+        margin += head[0, trait] * traits[trait]
+        neutral += head[1, trait] * traits[trait]
+        mixed += head[2, trait] * traits[trait]
+    # Odds against the side that the logit favours.
+    other, neutral, mixed = math.exp(-margin), math.exp(min(neutral, 40.0)), math.exp(min(mixed, 40.0))
+    share, best = 1 / (1 + other + neutral + mixed), max(1.0, max(neutral, mixed))
+    side = POSITIVE if logit >= 0 else NEGATIVE
+    sentiment = side if best == 1 else NEUTRAL if best == neutral else MIXED
+    return sentiment, _signed((1 - other) * share, logit >= 0), _rounded(best * share)
+
+
+@inlined
+def _in_context(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
+    """The geometric mean of a clause's own probabilities and the chain's, which alone hide reversals."""
+    given, own = trellis.states, alone(trellis, clause)
+    yes, no = review_positive, 1 - review_positive
+    positive = math.sqrt(own[0] * (yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES]))
+    negative = math.sqrt(own[1] * (yes * given[0, clause, REVERSES] + no * given[1, clause, AGREES]))
+    neutral = math.sqrt(own[2] * (yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL]))
+    share = 1 / (positive + negative + neutral)
+    return positive * share, negative * share, neutral * share
+
+
+@routine
+def judge_sentence(trellis: Trellis, first: int, end: int, review_positive: float) -> tuple[int, float]:
+    """The sentiment and score of the sentence made of the clauses `first` to `end - 1`.
+
+    Its last opinion decides: each clause's probabilities pass on only as far as the next is neutral.
+    """
+    positive, negative, neutral = 0.0, 0.0, 1.0
+    for clause in range(first, end):
+        praise, complaint, silence = _in_context(trellis, clause, review_positive)
+        positive, negative = praise + silence * positive, complaint + silence * negative
+        neutral *= silence
+    side = POSITIVE if positive >= negative else NEGATIVE
+    sentiment = NEUTRAL if neutral > max(positive, negative) else side
+    return sentiment, _signed(abs(positive - negative), positive >= negative)

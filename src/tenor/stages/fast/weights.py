@@ -1,0 +1,37 @@
+"""What the fast stage learned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor.jit import Array
+from tenor.stages.fast.hcrf import LIMIT, TRANSITIONS_SHAPE
+from tenor.stages.fast.verdicts import HEAD_SHAPE, MARGIN_TRAITS
+
+# Familiarity is a log odds that a word is from the model's language, in steps of FAMILIARITY_STEP
+# above UNKNOWN_WORD. A text whose words sum to less than FOREIGN is in some other language.
+FAMILIARITY_STEP = 1 / 16
+UNKNOWN_WORD = -3.0
+FOREIGN = -2.9
+
+
+class FastWeights(NamedTuple):
+    table: Array  # int64 slots, a power of two of them
+    steps: Array  # float64: the size of one step of polarity, reversal and neutrality
+    transitions: Array  # float64, exponentiated
+    head: Array  # float64
+
+    def fault(self) -> str | None:
+        """Why kernels cannot safely read these weights, if they cannot."""
+        if self.table.ndim != 1 or len(self.table) < 2 or len(self.table).bit_count() != 1:
+            return "its n-gram table is malformed"
+        if (self.steps.shape, self.transitions.shape, self.head.shape) != ((3,), TRANSITIONS_SHAPE, HEAD_SHAPE):
+            return "its weights have the wrong shape"
+        within = (
+            (np.abs(self.steps) < 1e6).all()
+            and ((self.transitions >= np.exp(-LIMIT)) & (self.transitions <= np.exp(LIMIT))).all()
+            and (np.abs(self.head) < 1e6).all()
+            and (self.head[0, :MARGIN_TRAITS] >= 0).all()
+            and not self.head[0, MARGIN_TRAITS:].any()
+        )
+        return None if within else "its weights are out of range"

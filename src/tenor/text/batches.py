@@ -1,0 +1,107 @@
+"""Whatever holds a user's texts, as batches of Arrow UTF-8 buffers."""
+
+import numbers
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, time, timedelta
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tenor.errors import TenorError
+from tenor.jit import Array
+
+# Large enough to hide Python's overhead, small enough to leave the model in the CPU's cache.
+_BATCH_BYTES = 1 << 19
+_ROW_BYTES = 16
+_FIRST_ROWS = 32
+
+Batch = list[Any] | pa.Array
+
+
+class Texts(NamedTuple):
+    """Text i is `data[offsets[i] : offsets[i + 1]]`. Both are read-only, so kernels compile once."""
+
+    data: Array  # uint8
+    offsets: Array  # int64
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def as_text(cell: Any) -> str:
+    """One cell's text. A missing value has none, and is never the word "nan"."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, pa.Scalar):
+        return as_text(cell.as_py())
+    if cell is None or type(cell).__name__ == "NAType":
+        return ""
+    if isinstance(cell, numbers.Number | np.generic | date | time | timedelta):
+        return str(cell) if cell == cell else ""
+    raise TenorError(f"A text must be a string, a number or missing, not a {type(cell).__name__}.")
+
+
+def encode(text: str) -> bytes:
+    """UTF-8 in which half of a surrogate pair, as cut-off emoji leave, is still one character."""
+    return text.encode(errors="surrogatepass")
+
+
+def to_texts(batch: Batch) -> Texts:
+    if isinstance(batch, list):
+        try:
+            batch = pa.array(batch, pa.large_binary(), from_pandas=False)
+        except (pa.ArrowException, UnicodeError):
+            batch = pa.array([encode(as_text(cell)) for cell in batch], pa.large_binary())
+    else:
+        batch = batch.cast(pa.large_binary())
+    if batch.null_count:  # a null may hide bytes
+        batch = batch.fill_null(b"")
+    _, offsets, data = batch.buffers()
+    return Texts(
+        read_only(np.frombuffer(data or b"", np.uint8)),
+        read_only(np.frombuffer(offsets, np.int64, len(batch) + 1, 8 * batch.offset)),
+    )
+
+
+def _arrow_batches(column: pa.ChunkedArray) -> Iterator[Batch]:
+    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        yield from _python_batches(cell for chunk in column.chunks for cell in chunk.to_pylist())
+        return
+    for chunk in column.chunks:
+        rows = 1 + len(chunk) * _BATCH_BYTES // (chunk.nbytes + _ROW_BYTES * len(chunk) + 1)
+        for start in range(0, len(chunk), rows):
+            yield chunk.slice(start, rows)
+
+
+def _python_batches(cells: Iterable[Any]) -> Iterator[Batch]:
+    rest, start, rows = iter(cells), 0, _FIRST_ROWS
+    while batch := cells[start : start + rows] if type(cells) is list else list(islice(rest, rows)):
+        yield batch
+        start += rows
+        sample = batch[:: 1 + len(batch) // 16]
+        size = sum(len(cell) for cell in sample if isinstance(cell, str)) // len(sample)
+        rows = 1 + _BATCH_BYTES // (size + _ROW_BYTES)
+
+
+def batches(texts: Any) -> Iterator[Batch]:
+    """Cut a list, an iterable, or a pandas, Polars or Arrow column into batches. A lone string is one text."""
+    if isinstance(texts, str | bytes):
+        return iter([[texts]])
+    if isinstance(texts, Mapping) or hasattr(texts, "columns") or getattr(texts, "ndim", 1) != 1:
+        raise TenorError(f"Pass one column of texts, such as table['text'], not a {type(texts).__name__}.")
+    if isinstance(texts, pa.Array):
+        return _arrow_batches(pa.chunked_array([texts]))
+    # Objects and pandas categories may mix strings and numbers, which Arrow refuses.
+    mixed = str(getattr(texts, "dtype", "")).lower() in ("object", "category")
+    if hasattr(texts, "__arrow_c_stream__") and not mixed:
+        return _arrow_batches(pa.chunked_array(texts))
+    if not isinstance(texts, Iterable):
+        raise TenorError(f"Pass a list or a column of texts, not a {type(texts).__name__}.")
+    return _python_batches(texts.tolist() if hasattr(texts, "tolist") else texts)

@@ -1,0 +1,145 @@
+"""Stochastic gradient descent on the hidden CRF, with AdaGrad steps."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor.jit import Array, inlined, kernel
+from tenor.simd import multiply, shift_right
+from tenor.stages.fast.hcrf import AGREES, LIMIT, REVERSES, TRANSITIONS_SHAPE, clause_scale
+from tenor.text.clauses import SAME_SENTENCE
+from tenor.training.examples import UNLABELLED, Examples
+from tenor.training.gradient import Lesson, new_lesson, review_gradient
+
+# The columns of a feature's row, after its three weights. One row is half a cache line.
+_POLARITY_SQUARES, _GATE_SQUARES, _PACE, _COLUMNS = 3, 4, 5, 8
+
+
+class Schedule(NamedTuple):
+    epochs: int = 3
+    polarity_rate: float = 1.6
+    gate_rate: float = 0.25  # reversal and neutrality
+    transition_rate: float = 0.02
+    last_rate: float = 0.2  # the share of each rate that is left at the end
+    dropout: float = 0.5
+    # How often a few clauses stand for their whole review, so that each learns to speak for itself.
+    excerpts: float = 0.2
+    sentence_weight: float = 0.6
+
+
+class _State(NamedTuple):
+    features: Array  # float32 (features, _COLUMNS)
+    transitions: Array  # exponentiated
+    transition_squares: Array
+    kept: Array  # the features of one review that escaped dropout
+    kept_ends: Array  # where each clause's end
+
+
+@inlined
+def _random(seed: int) -> int:
+    step: int = multiply(seed, 6364136223846793005)
+    return step + 1442695040888963407
+
+
+@inlined
+def _sum_clauses(
+    bounds: Array, numbers: Array, dropout: float, seed: int, state: _State, lesson: Lesson
+) -> None:
+    count, below = 0, int(dropout * 256)
+    for clause in range(len(bounds) - 1):
+        first = count
+        for token in range(bounds[clause], bounds[clause + 1]):
+            seed = _random(seed)
+            for order in range(3):
+                state.kept[count] = numbers[token, order]
+                count += (numbers[token, order] != 0) & (seed >> 32 + 8 * order & 255 >= below)
+        state.kept_ends[clause + 1] = count
+        polarity, reversal, neutrality = 0.0, 0.0, 0.0
+        for place in range(first, count):
+            row = state.features[state.kept[place]]
+            polarity, reversal, neutrality = polarity + row[0], reversal + row[1], neutrality + row[2]
+        scale = clause_scale(bounds[clause + 1] - bounds[clause]) / (1 - dropout)
+        sums = lesson.sums[clause]
+        sums[0], sums[1], sums[2] = polarity * scale, reversal * scale, neutrality * scale
+
+
+@inlined
+def _step(bounds: Array, weight: float, rate: float, schedule: Schedule, state: _State, lesson: Lesson) -> None:
+    for clause in range(len(bounds) - 1):
+        scale = weight * clause_scale(bounds[clause + 1] - bounds[clause]) / (1 - schedule.dropout)
+        slopes = lesson.slopes[clause]
+        polarity, reversal, neutrality = slopes[0] * scale, slopes[1] * scale, slopes[2] * scale
+        if abs(polarity) + abs(reversal) + abs(neutrality) < 1e-4:
+            continue
+        for place in range(state.kept_ends[clause], state.kept_ends[clause + 1]):
+            row = state.features[state.kept[place]]
+            row[_POLARITY_SQUARES] += polarity * polarity
+            row[_GATE_SQUARES] += reversal * reversal + neutrality * neutrality
+            row[0] -= rate * schedule.polarity_rate * row[_PACE] * polarity / math.sqrt(row[_POLARITY_SQUARES])
+            gate_rate = rate * schedule.gate_rate / math.sqrt(row[_GATE_SQUARES])
+            row[1] -= gate_rate * reversal
+            row[2] -= gate_rate * neutrality
+    for place in range(state.transitions.size):
+        slope = weight * lesson.trellis.counts.flat[place]
+        if slope != 0:
+            state.transition_squares[place] += slope * slope
+            change = schedule.transition_rate * slope / math.sqrt(state.transition_squares[place])
+            state.transitions.flat[place] *= math.exp(-change)
+
+
+@kernel
+def _epoch(
+    examples: Examples,
+    numbers: Array,
+    order: Array,
+    seeds: Array,
+    rates: Array,
+    schedule: Schedule,
+    state: _State,
+    lesson: Lesson,
+) -> None:
+    corpus = examples.corpus
+    for visit in range(len(order)):
+        row, seed = order[visit], seeds[visit]
+        first, end = corpus.texts[row], corpus.texts[row + 1]
+        labelled = False
+        for clause in range(first, end):
+            labelled |= examples.clause_labels[clause] != UNLABELLED
+        if end == first or not (labelled or examples.labels[row] != UNLABELLED):
+            continue
+        if not labelled and seed & 255 < 256 * schedule.excerpts:
+            first += shift_right(seed, 32) % (end - first)
+            end = min(end, first + 1 + (seed >> 8 & 255) % 3)
+        bounds, links = corpus.clauses[first : end + 1], corpus.links[first:end]
+        _sum_clauses(bounds, numbers, schedule.dropout, seed, state, lesson)
+        given = examples.clause_labels[first:end]
+        review_gradient(lesson, links, given, examples.labels[row], schedule.sentence_weight, state.transitions)
+        _step(bounds, examples.weights[row], rates[visit], schedule, state, lesson)
+
+
+def _first_transitions() -> Array:
+    """Reversals start rare, except after "but". This is what tells the hidden states apart."""
+    scores = np.zeros(TRANSITIONS_SHAPE)
+    scores[..., REVERSES] = -1.5
+    scores[:, SAME_SENTENCE, AGREES, REVERSES], scores[:, SAME_SENTENCE, REVERSES, REVERSES] = 0, -2
+    return np.exp(scores)
+
+
+def descend(
+    examples: Examples, numbers: Array, ratios: Array, schedule: Schedule, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Each feature's polarity, reversal and neutrality, (features, 3), and the transitions."""
+    corpus, rows = examples.corpus, len(examples.labels)
+    features = np.zeros((len(ratios), _COLUMNS), np.float32)
+    features[:, [_POLARITY_SQUARES, _GATE_SQUARES]] = 1
+    # Features that Naive Bayes finds telling move faster, which regularises the rest.
+    features[:, _PACE] = np.abs(ratios) + 0.1
+    clauses, tokens = np.diff(corpus.texts).max(), np.diff(corpus.clauses[corpus.texts]).max()
+    transitions = _first_transitions()
+    kept, kept_ends = np.empty(3 * tokens + 1, np.int32), np.zeros(clauses + 1, np.int64)
+    state, lesson = _State(features, transitions, np.ones(transitions.size), kept, kept_ends), new_lesson(clauses)
+    for rates in np.linspace(1, schedule.last_rate, schedule.epochs * rows).reshape(schedule.epochs, rows):
+        seeds = random.integers(1 << 63, size=rows)
+        _epoch(examples, numbers, random.permutation(rows), seeds, rates, schedule, state, lesson)
+    return features[:, :3], transitions.clip(np.exp(-LIMIT), np.exp(LIMIT))

@@ -1,0 +1,146 @@
+"""Choosing the n-grams that get a slot, and finding each token's."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor.jit import Array, inlined, kernel
+from tenor.stages.fast.features import NEGATED, clause_features, sentence_start
+from tenor.stages.fast.table import FINGERPRINT, FINGERPRINT_BITS, find_phrase, find_word, home
+from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE
+from tenor.text.clauses import SAME_SENTENCE
+from tenor.text.corpus import Corpus
+from tenor.training.examples import Examples
+
+# An occurrence is one int64 that sorts by n-gram: the bits of its key that the table reads, then its row.
+_ROW_BITS = 25
+KEY_MASK = (1 << 63 - _ROW_BITS) - 1
+_SORTED_AT_ONCE = 1 << 25
+
+
+class Vocabulary(NamedTuple):
+    """Feature i > 0 has the key `keys[i]` and the slot `slots[i]`. Feature 0 stands for all others."""
+
+    index: Array  # a table whose slots hold feature numbers in place of weights
+    keys: Array
+    slots: Array
+    ratios: Array  # Naive Bayes log-count ratios (Wang and Manning 2012)
+
+
+@inlined
+def _text_features(corpus: Corpus, row: int, features: Array) -> tuple[int, int]:
+    """Fill `features` from 0 with one text's. Returns its first token and how many it has."""
+    offset, history = corpus.clauses[corpus.texts[row]], sentence_start()
+    keys, kinds = corpus.keys[offset:], corpus.kinds[offset:]
+    for clause in range(corpus.texts[row], corpus.texts[row + 1]):
+        if corpus.links[clause] != SAME_SENTENCE:
+            history = sentence_start()
+        first, end = corpus.clauses[clause] - offset, corpus.clauses[clause + 1] - offset
+        history = clause_features(keys, kinds, first, end, history, features)
+    return offset, corpus.clauses[corpus.texts[row + 1]] - offset
+
+
+def _scratch(corpus: Corpus) -> Array:
+    return np.empty((np.diff(corpus.clauses[corpus.texts]).max(initial=0), 3), np.int64)
+
+
+@kernel
+def _collect(corpus: Corpus, part: int, parts: int, features: Array, found: Array) -> int:
+    """List the occurrences of one of `parts` shares of the n-grams."""
+    count = 0
+    for row in range(len(corpus.texts) - 1):
+        for token in range(_text_features(corpus, row, features)[1]):
+            for order in range(3):
+                key = features[token, order] & KEY_MASK
+                found[count] = key << _ROW_BITS | row
+                count += key & parts - 1 == part
+    return count
+
+
+@kernel
+def _tally(found: Array, labels: Array, weights: Array, least: int, tallies: Array) -> int:
+    """Count the texts that hold each n-gram: all, weighted positive and weighted negative.
+
+    Keys of those in `least` texts or more overwrite the front of `found`. Returns their number.
+    """
+    kept, first = 0, 0
+    while first < len(found):
+        key, end, texts, positive, negative = found[first] >> _ROW_BITS, first, 0, 0.0, 0.0
+        while end < len(found) and found[end] >> _ROW_BITS == key:
+            if end == first or found[end] != found[end - 1]:
+                row = found[end] & (1 << _ROW_BITS) - 1
+                texts += 1
+                positive += weights[row] * (labels[row] == POSITIVE)
+                negative += weights[row] * (labels[row] == NEGATIVE)
+            end += 1
+        if texts >= least:
+            found[kept], tallies[kept, 0], tallies[kept, 1], tallies[kept, 2] = key, texts, positive, negative
+            kept += 1
+        first = end
+    return kept
+
+
+def _count(examples: Examples, least: int) -> tuple[Array, Array]:
+    """The sorted keys of the n-grams in `least` texts or more, and their tallies."""
+    corpus, keys, tallies = examples.corpus, [], []
+    parts = 1 << (3 * len(corpus.keys) // _SORTED_AT_ONCE).bit_length()
+    found = np.empty(3 * len(corpus.keys) + 1, np.int64)  # only about one share of it is touched
+    for part in range(parts):
+        share = found[: _collect(corpus, part, parts, _scratch(corpus), found)]
+        share.sort()
+        tally = np.empty((len(share) // least, 3))
+        kept = _tally(share, examples.labels, examples.weights, least, tally)
+        keys.append(share[:kept].copy())
+        tallies.append(tally[:kept].copy())
+    order = np.argsort(np.concatenate(keys))
+    return np.concatenate(keys)[order], np.concatenate(tallies)[order]
+
+
+@kernel
+def _place(keys: Array, words: int, index: Array, slots: Array) -> None:
+    """Give each key, in order, a free slot or -1. The first `words` keys have two places to try."""
+    for feature in range(1, len(keys)):
+        key, slot = keys[feature], home(index, keys[feature])
+        if index[slot] and feature <= words:
+            slot ^= 1
+        # Twin fingerprints side by side would be found together.
+        free = index[slot] == 0 and find_word(index, key) == 0
+        slots[feature] = slot if free else -1
+        if free:
+            index[slot] = feature << FINGERPRINT_BITS | key & FINGERPRINT
+
+
+def choose_vocabulary(examples: Examples, words: Array, size: int, least: int) -> Vocabulary:
+    """Fill a table of `size` slots: first `words`, plain and negated, then the most telling n-grams."""
+    keys, tallies = _count(examples, least)
+    texts, positive, negative = tallies.T
+    ratios = np.log((positive + 1) / (positive + 1).sum()) - np.log((negative + 1) / (negative + 1).sum())
+    words = np.concatenate([words, words ^ NEGATED]) & KEY_MASK
+    ranked = keys[np.argsort(-(np.abs(ratios) + 0.1) * texts, kind="stable")]
+    chosen = np.concatenate([[0], words, ranked[~np.isin(ranked, words)][: size * 3 // 2]])
+    index, slots = np.zeros(size, np.int64), np.full(len(chosen), -1)
+    _place(chosen, len(words), index, slots)
+    return Vocabulary(index, chosen, slots, look_up(keys, ratios, chosen))
+
+
+def look_up(keys: Array, values: Array, wanted: Array) -> Array:
+    """The value of each wanted key among sorted `keys`, or 0."""
+    places = np.searchsorted(keys, wanted)
+    return np.where(np.append(keys, -1)[places] == wanted, np.append(values, 0)[places], 0)
+
+
+@kernel
+def _number(corpus: Corpus, index: Array, features: Array, numbers: Array) -> None:
+    for row in range(len(corpus.texts) - 1):
+        offset, tokens = _text_features(corpus, row, features)
+        for token in range(tokens):
+            numbers[offset + token, 0] = find_word(index, features[token, 0]) >> FINGERPRINT_BITS
+            for order in range(1, 3):
+                numbers[offset + token, order] = find_phrase(index, features[token, order]) >> FINGERPRINT_BITS
+
+
+def number_features(corpus: Corpus, vocabulary: Vocabulary) -> Array:
+    """The feature numbers of each token, (tokens, 3), found as scoring finds them."""
+    numbers = np.empty((len(corpus.keys), 3), np.int32)
+    _number(corpus, vocabulary.index, _scratch(corpus), numbers)
+    return numbers
