@@ -41,3 +41,8 @@ def routine(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A `routine` for hot loops, merged into its caller."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+
+
+def plain(function: Function) -> Function:
+    """The Python source of a compiled function, for Python to call."""
+    return cast(Function, getattr(function, "py_func"))  # noqa: B009

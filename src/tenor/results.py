@@ -10,7 +10,7 @@ from tenor.jit import Array, kernel
 from tenor.simd import copy_bytes
 from tenor.stages.fast.scoring import NOTES
 from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
-from tenor.text.batches import Texts, read_only
+from tenor.text.batches import Texts
 
 REVIEW_SCHEMA = pa.schema(
     {
@@ -37,6 +37,9 @@ SENTENCE_SCHEMA = pa.schema(
 _SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
 _NOTE = [*(None for _ in SENTIMENTS), *NOTES]
 _STAGE = [sentiment and "fast" for sentiment in _SENTIMENT]
+_WIDEST = max(map(len, NOTES))
+_SPELLINGS = np.array([[word or "" for word in words] for words in (_SENTIMENT, _STAGE, _NOTE)], f"S{_WIDEST}")
+_WORDS, _SIZES = _SPELLINGS[..., None].view(np.uint8), np.strings.str_len(_SPELLINGS)
 
 
 @dataclass(slots=True)
@@ -86,17 +89,37 @@ def _gather(data: Array, starts: Array, sizes: Array, offsets: Array, joined: Ar
         offsets[row + 1] = offsets[row] + sizes[row]
 
 
+def _column(kind: pa.DataType, size: int, valid: Array | None, *buffers: Array) -> pa.Array:
+    # Not `pa.array`, which is slower and imports pandas.
+    return pa.Array.from_buffers(kind, size, [part if part is None else pa.py_buffer(part) for part in (valid, *buffers)])
+
+
 def _strings(data: Array, starts: Array, sizes: Array) -> pa.Array:
     offsets, joined = np.zeros(len(starts) + 1, np.int32), np.empty(sizes.sum(), np.uint8)
-    _gather(read_only(data), starts, sizes, offsets, joined)
-    return pa.Array.from_buffers(pa.string(), len(starts), [None, pa.py_buffer(offsets), pa.py_buffer(joined)])
+    _gather(data, starts, sizes, offsets, joined)
+    return _column(pa.string(), len(starts), None, offsets, joined)
+
+
+@kernel
+def _spell(reviews: Array, offsets: Array, letters: Array) -> None:
+    for column in range(len(_WORDS)):
+        end = offsets[column, 0] = 0
+        for row in range(len(reviews)):
+            outcome = reviews[row].outcome
+            copy_bytes(letters[column], end, _WORDS[column, outcome], 0, _WIDEST)
+            end += _SIZES[column, outcome]
+            offsets[column, row + 1] = end
 
 
 def review_table(reviews: Array) -> pa.Table:
-    outcomes = pa.array(reviews["outcome"])
-    missing = reviews["outcome"] >= len(SENTIMENTS)
-    numbers = (pa.array(reviews[name], mask=missing) for name in ("score", "confidence"))
-    sentiment, stage, note = (pa.array(words, pa.string()).take(outcomes) for words in (_SENTIMENT, _STAGE, _NOTE))
+    size, judged = len(reviews), np.packbits(reviews["outcome"] < len(SENTIMENTS), bitorder="little")
+    offsets, letters = np.empty((3, size + 1), np.int32), np.empty((3, _WIDEST * size), np.uint8)
+    _spell(reviews, offsets, letters)
+    sentiment, stage, note = (
+        _column(pa.string(), size, valid, offsets[column], letters[column, : offsets[column, -1]].copy())
+        for column, valid in enumerate((judged, judged, ~judged))
+    )
+    numbers = (_column(pa.float64(), size, judged, reviews[name].copy()) for name in ("score", "confidence"))
     return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
 
 

@@ -7,7 +7,7 @@ from tenor.simd import WINDOW, between, lowest_bit
 from tenor.text import kinds
 from tenor.text.cues import ABBREVIATION, CONCESSION, STARTER, TITLE, find_cue
 from tenor.text.reading import is_letter, is_lower, is_upper
-from tenor.text.tokens import Tokens
+from tenor.text.tokens import FIRST_TOKEN, Tokens
 
 # How a clause is linked to the one before it.
 NEW_SENTENCE = 0
@@ -74,13 +74,14 @@ def _add(clauses: Clauses, made: int, tokens: Tokens, first: int, end: int, insi
     return made
 
 
-@routine
+@inlined
 def segment(text: Array, cues: Array, tokens: Tokens, count: int, clauses: Clauses) -> int:
-    """Fill `clauses` from `count` tokens. Punctuation with no content is dropped. Returns their number."""
-    # A last break closes the last sentence.
-    tokens.kinds[count] = kinds.BREAK
-    made, first, inside = 0, 0, False
-    for window in range(0, count + 1, WINDOW):
+    """Fill `clauses` from the tokens up to the BREAK at `count`. Returns their number.
+
+    Punctuation with no content makes no clause.
+    """
+    made, first, inside = 0, FIRST_TOKEN, False
+    for window in range(FIRST_TOKEN, count + 1, WINDOW):
         marks = between(tokens.kinds, window, kinds.CONTRAST, kinds.BREAK)
         while marks != 0:
             mark = window + lowest_bit(marks)

@@ -5,18 +5,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenor.jit import Array, kernel
+from tenor.simd import WINDOW
+from tenor.text import kinds
 from tenor.text.batches import Texts, batches, to_texts
 from tenor.text.scanner import Alphabet, Scan, new_scan, scan_text
 
 
 class Corpus(NamedTuple):
-    """Text i holds the clauses from `texts[i]` up to `texts[i + 1]`, and likewise clauses hold tokens."""
+    """Text i holds the clauses from `texts[i]` up to `texts[i + 1]`, and likewise clauses hold tokens.
+
+    Empty tokens stand before the first and after the last, for kernels that read in blocks.
+    """
 
     texts: Array  # int64, one more than there are texts
     clauses: Array  # int64, one more than there are clauses
     links: Array  # uint8 per clause
     keys: Array  # int64 per token
     kinds: Array  # uint8 per token
+    negated: Array  # uint8 per token
     starts: Array  # int32 per token: byte offsets in its text
     ends: Array
 
@@ -30,6 +36,7 @@ def _scan_all(texts: Texts, alphabet: Alphabet, scan: Scan, corpus: Corpus) -> N
             for place in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
                 corpus.keys[token], corpus.kinds[token] = scan.tokens.keys[place], scan.tokens.kinds[place]
                 corpus.starts[token], corpus.ends[token] = scan.tokens.starts[place], scan.tokens.ends[place]
+                corpus.negated[token] = scan.tokens.negated[place]
                 token += 1
             corpus.links[clause] = scan.clauses.links[found]
             clause += 1
@@ -38,7 +45,7 @@ def _scan_all(texts: Texts, alphabet: Alphabet, scan: Scan, corpus: Corpus) -> N
 
 
 def _empty(texts: int, clauses: int, tokens: int) -> Corpus:
-    per_token = (np.empty(tokens, dtype) for dtype in (np.int64, np.uint8, np.int32, np.int32))
+    per_token = (np.empty(tokens, dtype) for dtype in (np.int64, np.uint8, np.uint8, np.int32, np.int32))
     return Corpus(
         np.zeros(texts + 1, np.int64), np.zeros(clauses + 1, np.int64), np.empty(clauses, np.uint8), *per_token
     )
@@ -46,7 +53,9 @@ def _empty(texts: int, clauses: int, tokens: int) -> Corpus:
 
 def scan_corpus(texts: Any, alphabet: Alphabet) -> Corpus:
     """Scan anything that `batches` takes."""
-    parts, clauses_before, tokens_before = [_empty(0, 0, 0)], 0, 0
+    blanks = [np.full(WINDOW, kinds.SKIP, column.dtype) for column in _empty(0, 0, 0)[3:]]
+    parts = [Corpus(np.zeros(1, np.int64), np.full(1, WINDOW), np.empty(0, np.uint8), *blanks)]
+    clauses_before, tokens_before = 0, WINDOW
     for batch in map(to_texts, batches(texts)):
         sizes = np.diff(batch.offsets)
         size = int(sizes.sum())
@@ -63,4 +72,5 @@ def scan_corpus(texts: Any, alphabet: Alphabet) -> Corpus:
             )
         )
         clauses_before, tokens_before = clauses_before + clauses, tokens_before + tokens
+    parts.append(Corpus(*(column[:0] for column in parts[0][:3]), *blanks))
     return Corpus(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,6 +1,6 @@
 """The spellings that the scanner knows by heart, in one open-addressed hash table.
 
-An entry is the top 40 bits of a key over a 24-bit value. A word's value is its token kind plus the
+An entry is the top 40 bits of a key over a flag and a 23-bit value. A word's value is its token kind plus the
 flags below. Entities and emoticons are keyed apart, and their value is a code point. A model file
 carries the table it was trained with, so these lists can change without changing its answers.
 """
@@ -10,15 +10,18 @@ from string import punctuation
 
 import numpy as np
 
+from tenor.blocks import Block, gather, where_zero
 from tenor.jit import Array, inlined, routine
-from tenor.simd import keep_if
 from tenor.text import kinds
 from tenor.text.keys import ascii_key
 
 KIND = 15
 TITLE, ABBREVIATION, STARTER, DOMAIN, DOUBLED, TAG, BLOCK, CONCESSION = (16 << bit for bit in range(8))
 ENTITY_SALT, EMOTICON_SALT = ascii_key("<entity>"), ascii_key("<emoticon>")
-_VALUE = (1 << 24) - 1
+# Set in a slot that some other key had to pass, so that most searches need one look.
+PASSED = 1 << 23
+_LOW = 2 * PASSED - 1
+_SLOT_SHIFT = 4  # with these bits of a key, the smallest table is enough
 
 _KINDS = {
     kinds.NEGATOR: """not no never nothing nobody none neither nor nowhere without hardly barely scarcely
@@ -78,31 +81,32 @@ def _values() -> dict[int, int]:
 
 
 def build_cues() -> Array:
-    """Grows the table until each word with a kind sits in its first slot, which `kind_of` relies on."""
+    """Grows the table until each word with a kind sits in its first slot, which `kinds_of` relies on."""
     with_kind = {ascii_key(word) for word in [*punctuation, *" ".join(_KINDS.values()).split()]}
     size = 2048
-    while len({key % size for key in with_kind}) < len(with_kind):
+    while len({(key >> _SLOT_SHIFT) % size for key in with_kind}) < len(with_kind):
         size *= 2
     table = np.zeros(size, np.int64)
     for key, value in _values().items():
-        slot = key % size
+        slot = (key >> _SLOT_SHIFT) % size
         while table[slot]:
+            table[slot] |= PASSED
             slot = (slot + 1) % size
-        table[slot] = key & ~_VALUE | value
+        table[slot] = key & ~_LOW | value
     return table
 
 
 @inlined
-def kind_of(cues: Array, key: int) -> int:
-    entry = cues[np.uint64(key & len(cues) - 1)]
-    kind: int = keep_if((entry ^ key) & ~_VALUE == 0, entry & KIND)
-    return kind
+def kinds_of(cues: Array, keys: Block) -> Block:
+    entries = gather(cues, keys >> _SLOT_SHIFT & len(cues) - 1)
+    return where_zero((entries ^ keys) & ~_LOW, entries & KIND, kinds.WORD)
 
 
-@routine
+@inlined
 def find_cue(cues: Array, key: int) -> int:
     """The value stored under `key`, or 0."""
-    slot = key & len(cues) - 1
-    while cues[slot] != 0 and (cues[slot] ^ key) & ~_VALUE != 0:
+    slot = key >> _SLOT_SHIFT & len(cues) - 1
+    while (cues[np.uint64(slot)] & PASSED != 0) & ((cues[np.uint64(slot)] ^ key) & ~_LOW != 0):
         slot = slot + 1 & len(cues) - 1
-    return int(cues[slot] & _VALUE)
+    entry = cues[np.uint64(slot)]
+    return int(entry & PASSED - 1) * ((entry ^ key) & ~_LOW == 0)

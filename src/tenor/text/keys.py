@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tenor.blocks import Block, first_value, zero_block
 from tenor.jit import Array, inlined, routine
-from tenor.simd import load8, multiply, shift_right
+from tenor.simd import load8
 
 LOWER = 0x2020202020202020
 _ODD = 0x2545F4914F6CDD1D
@@ -16,16 +17,17 @@ FIRST_BYTES = np.array(
 
 
 @inlined
-def mix(value: int) -> int:
-    product: int = multiply(value, _ODD)
-    high: int = shift_right(product, 32)
-    return product ^ high
+def short_keys(low: Block, high: Block) -> Block:
+    """The keys of up to 16 bytes, given as two zero-padded integers."""
+    mixed = high * _ODD
+    mixed = (low ^ mixed ^ mixed >> 32) * _ODD
+    return mixed ^ mixed >> 32
 
 
 @inlined
 def short_key(low: int, high: int) -> int:
-    """The key of up to 16 bytes, given as two zero-padded integers."""
-    return mix(low ^ mix(high))
+    key: int = first_value(short_keys(zero_block() + low, zero_block() + high))
+    return key
 
 
 @routine

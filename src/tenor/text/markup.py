@@ -1,6 +1,6 @@
 """Reading what is not prose: HTML and BBCode tags, URLs, e-mail addresses and @names."""
 
-from tenor.jit import Array, routine
+from tenor.jit import Array, inlined, routine
 from tenor.text import kinds
 from tenor.text import reading as r
 from tenor.text.cues import BLOCK, DOMAIN, TAG, find_cue
@@ -11,7 +11,7 @@ LINK_KEY = ascii_key("<link>")
 _WWW = ascii_key("www")
 
 
-@routine
+@inlined
 def read_tag(text: Array, at: int, size: int, closer: int, cues: Array) -> tuple[int, int]:
     """The kind (BREAK or SKIP) and the end of a tag whose bracket ends at `at`; the end is 0 for prose."""
     name, end = read_name(text, at + (text[at] == r.SLASH))
@@ -58,7 +58,7 @@ def _address_end(text: Array, at: int, with_path: bool) -> int:
         at += 1
 
 
-@routine
+@inlined
 def read_link(text: Array, at: int, previous_start: int, cues: Array) -> int:
     """The end of the link that the sign at `at` gives away, or 0.
 

@@ -85,8 +85,7 @@ def _read_entity(text: Array, at: int, cues: Array) -> tuple[int, int]:
 
 
 @routine
-def read_character(text: Array, at: int, cues: Array) -> tuple[int, int]:
-    """The code point and the end of the UTF-8 character or HTML entity at `at`."""
+def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
     point, end = text[at] + 0, at + 1
     if point < 0x80:
         # A loop, because scrapers often escape twice: "&amp;#39;".
@@ -105,3 +104,10 @@ def read_character(text: Array, at: int, cues: Array) -> tuple[int, int]:
             return _REPLACEMENT, end
         point, end = point << 6 | text[end] & 0x3F, end + 1
     return point, end
+
+
+@inlined
+def read_character(text: Array, at: int, cues: Array) -> tuple[int, int]:
+    """The code point and the end of the UTF-8 character or HTML entity at `at`."""
+    byte = text[at] + 0
+    return (byte, at + 1) if byte < 0x80 and byte != AMPERSAND else _read_encoded(text, at, cues)

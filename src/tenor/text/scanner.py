@@ -9,9 +9,11 @@ from tenor.jit import Array, inlined
 from tenor.simd import WINDOW, copy_bytes
 from tenor.text import characters as chars
 from tenor.text.clauses import Clauses, segment
-from tenor.text.cues import build_cues
+from tenor.text.cues import PASSED, build_cues
+from tenor.text.kinds import BREAK
+from tenor.text.negation import mark_negation
 from tenor.text.reading import BLANK, PADDING
-from tenor.text.tokens import Tokens, tokenize
+from tenor.text.tokens import FIRST_TOKEN, Tokens, tokenize
 from tenor.text.words import SPELLING_SIZE
 
 
@@ -25,8 +27,8 @@ class Alphabet(NamedTuple):
         """Why kernels cannot safely read these tables, if they cannot."""
         if self.characters.shape != (chars.TABLE_SIZE,) or self.characters[BLANK] != chars.SPACE:
             return "its character table is malformed"  # readers stop at the blanks after a text
-        if self.cues.ndim != 1 or len(self.cues).bit_count() != 1 or self.cues.all():
-            return "its word table is malformed"  # a search stops at an empty slot
+        if self.cues.ndim != 1 or len(self.cues).bit_count() != 1 or (self.cues & PASSED).all():
+            return "its word table is malformed"  # a search would never stop
         return None
 
 
@@ -51,11 +53,12 @@ def most_clauses(size: int) -> int:
 
 def new_scan(size: int) -> Scan:
     """Buffers for texts of up to `size` bytes. Pages that no text reaches cost no memory."""
-    room, clauses = size + 1 + WINDOW, most_clauses(size)
+    room, clauses = FIRST_TOKEN + size + 1 + WINDOW, most_clauses(size)
     return Scan(
         np.empty(size + PADDING, np.uint8),
         Tokens(
             np.empty(room, np.int64),
+            np.empty(room, np.uint8),
             np.empty(room, np.uint8),
             np.empty(room, np.int32),
             np.empty(room, np.int32),
@@ -73,4 +76,6 @@ def scan_text(data: Array, start: int, size: int, alphabet: Alphabet, scan: Scan
     for place in range(PADDING):
         scan.text[np.uint64(size + place)] = BLANK
     count = tokenize(scan.text, size, alphabet.characters, alphabet.cues, scan.tokens, quick)
+    scan.tokens.kinds[count] = BREAK  # closes the last sentence
+    mark_negation(scan.tokens.kinds, count, scan.tokens.negated)
     return segment(scan.text, alphabet.cues, scan.tokens, count, scan.clauses)

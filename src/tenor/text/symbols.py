@@ -8,7 +8,7 @@ from tenor.text import characters as chars
 from tenor.text import kinds
 from tenor.text import reading as r
 from tenor.text.characters import class_of, describe, first_of
-from tenor.text.cues import EMOTICON_SALT, find_cue, kind_of
+from tenor.text.cues import EMOTICON_SALT, KIND, find_cue
 from tenor.text.keys import FIRST_BYTES, LOWER, ascii_key, short_key
 from tenor.text.reading import exact_key, is_alphanumeric, is_digit, read_character
 
@@ -26,7 +26,7 @@ def _grade_key(points: float, out_of: int) -> int:
     return int(_GRADES[int(min(points / out_of, 1.0) * 10 + 0.5)])
 
 
-@routine
+@inlined
 def _read_scale(text: Array, at: int) -> tuple[int, int]:
     """The 10 in "/10" or "out of 10", and its end; 0 unless it is a usual scale and no part of a date."""
     at += text[at] == r.BLANK
@@ -44,7 +44,7 @@ def _read_scale(text: Array, at: int) -> tuple[int, int]:
     return (scale if (scale == 5 or scale == 10 or scale == 100) and not in_date else 0), at
 
 
-@routine
+@inlined
 def read_number(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
     """The key, kind and end of the number or rating at `at`."""
     value, unit, end = 0.0, 1.0, at
@@ -78,7 +78,7 @@ def _character_key(point: int) -> int:
     return short_key(point, 0 if point < 0x80 else 1)
 
 
-@routine
+@inlined
 def read_picture(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
     """The key, kind and end of a run of one emoji, or of a row of stars."""
     first, full, empty, end = read_character(text, at, cues)[0], 0, 0, at
@@ -95,7 +95,7 @@ def read_picture(text: Array, at: int, characters: Array, cues: Array) -> tuple[
     return _character_key(first), kinds.EMOJI, end
 
 
-@routine
+@inlined
 def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
     """The key of the emoji that the emoticon at `at` stands for, and its end; the end is 0 if it is none."""
     for size in range(4, 1, -1):
@@ -110,7 +110,7 @@ def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
     return 0, 0
 
 
-@routine
+@inlined
 def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
     """The key, kind and end of a run of one sign, or of any signs that end a sentence."""
     point, end = read_character(text, at, cues)
@@ -120,7 +120,7 @@ def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tu
         while point < 0x80 and point != r.BLANK and point != r.AMPERSAND and text[end] == point:
             end += 1
         key = _character_key(sign)
-        kind = kind_of(cues, key)
+        kind = find_cue(cues, key) & KIND
         return key, (kinds.SIGN if kind == kinds.WORD else kind), end
     dots, bangs, questions, after = 0, 0, 0, end
     while class_of(entry) == chars.PUNCTUATION and (sign == r.DOT or sign == r.BANG or sign == r.QUESTION):

@@ -52,7 +52,7 @@ def _shrunk_key(spelling: Array, size: int, cues: Array) -> int:
     return key
 
 
-@routine
+@inlined
 def read_word(
     text: Array, at: int, characters: Array, cues: Array, spelling: Array, in_hashtag: bool
 ) -> tuple[int, int]:

@@ -13,9 +13,9 @@ from tenor.text import kinds
 from tenor.text.corpus import Corpus
 from tenor.training.vocabulary import look_up
 
-_BORROWED, _SAMPLED = 0.1, 0.3
+_BORROWED, _SAMPLED = 0.1, 0.03
 # Random spelling: the share of words of any one length, and the effective number of letters.
-_LENGTH_SHARE, _LETTERS = 0.1, 9.0
+_LENGTH_SHARE, _LETTERS = 0.1, 12.0
 
 
 def _word_counts(corpus: Corpus) -> tuple[Array, Array]:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenor.blocks import BLOCK, store_block
 from tenor.jit import Array, inlined, kernel
-from tenor.stages.fast.features import NEGATED, clause_features, sentence_start
-from tenor.stages.fast.table import FINGERPRINT, FINGERPRINT_BITS, find_phrase, find_word, home
+from tenor.stages.fast.features import NEGATED, ngram_keys
+from tenor.stages.fast.table import FINGERPRINT, FINGERPRINT_BITS, find, home
 from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus
@@ -28,20 +29,25 @@ class Vocabulary(NamedTuple):
 
 
 @inlined
-def _text_features(corpus: Corpus, row: int, features: Array) -> tuple[int, int]:
-    """Fill `features` from 0 with one text's. Returns its first token and how many it has."""
-    offset, history = corpus.clauses[corpus.texts[row]], sentence_start()
-    keys, kinds = corpus.keys[offset:], corpus.kinds[offset:]
+def _list_features(corpus: Corpus, row: int, index: Array, features: Array) -> tuple[int, int]:
+    """Fill `features`, (3, tokens), with one text's keys or, given an index, what they find in it.
+
+    Returns the text's first token and how many it has.
+    """
+    offset, sentence = corpus.clauses[corpus.texts[row]], 0
     for clause in range(corpus.texts[row], corpus.texts[row + 1]):
+        first, end = corpus.clauses[clause], corpus.clauses[clause + 1]
         if corpus.links[clause] != SAME_SENTENCE:
-            history = sentence_start()
-        first, end = corpus.clauses[clause] - offset, corpus.clauses[clause + 1] - offset
-        history = clause_features(keys, kinds, first, end, history, features)
+            sentence = first
+        for at in range(first, end, BLOCK):
+            keys = ngram_keys(corpus.keys, corpus.negated, at, sentence, end)
+            for order, block in enumerate(find(index, keys) if len(index) else keys):
+                store_block(features[order], at - offset, block)
     return offset, corpus.clauses[corpus.texts[row + 1]] - offset
 
 
 def _scratch(corpus: Corpus) -> Array:
-    return np.empty((np.diff(corpus.clauses[corpus.texts]).max(initial=0), 3), np.int64)
+    return np.empty((3, np.diff(corpus.clauses[corpus.texts]).max(initial=0) + BLOCK), np.int64)
 
 
 @kernel
@@ -49,9 +55,9 @@ def _collect(corpus: Corpus, part: int, parts: int, features: Array, found: Arra
     """List the occurrences of one of `parts` shares of the n-grams."""
     count = 0
     for row in range(len(corpus.texts) - 1):
-        for token in range(_text_features(corpus, row, features)[1]):
+        for token in range(_list_features(corpus, row, found[:0], features)[1]):
             for order in range(3):
-                key = features[token, order] & KEY_MASK
+                key = features[order, token] & KEY_MASK
                 found[count] = key << _ROW_BITS | row
                 count += key & parts - 1 == part
     return count
@@ -104,7 +110,7 @@ def _place(keys: Array, words: int, index: Array, slots: Array) -> None:
         if index[slot] and feature <= words:
             slot ^= 1
         # Twin fingerprints side by side would be found together.
-        free = index[slot] == 0 and find_word(index, key) == 0
+        free = slot > 1 and index[slot] == 0 and (index[slot ^ 1] == 0 or (index[slot ^ 1] ^ key) & FINGERPRINT != 0)
         slots[feature] = slot if free else -1
         if free:
             index[slot] = feature << FINGERPRINT_BITS | key & FINGERPRINT
@@ -132,11 +138,10 @@ def look_up(keys: Array, values: Array, wanted: Array) -> Array:
 @kernel
 def _number(corpus: Corpus, index: Array, features: Array, numbers: Array) -> None:
     for row in range(len(corpus.texts) - 1):
-        offset, tokens = _text_features(corpus, row, features)
+        offset, tokens = _list_features(corpus, row, index, features)
         for token in range(tokens):
-            numbers[offset + token, 0] = find_word(index, features[token, 0]) >> FINGERPRINT_BITS
-            for order in range(1, 3):
-                numbers[offset + token, order] = find_phrase(index, features[token, order]) >> FINGERPRINT_BITS
+            for order in range(3):
+                numbers[offset + token, order] = features[order, token] >> FINGERPRINT_BITS
 
 
 def number_features(corpus: Corpus, vocabulary: Vocabulary) -> Array:

@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenor.jit import Array, kernel
-from tenor.stages.fast.features import SCOPE
+from tenor.blocks import BLOCK, store_block
+from tenor.jit import Array, kernel, plain
+from tenor.stages.fast.features import ngram_keys
 from tenor.stages.fast.hcrf import IS_NEUTRAL, clause_scale
 from tenor.stages.fast.scoring import Workspace
 from tenor.stages.fast.stage import FastStage
-from tenor.stages.fast.table import POLARITY, find_phrase, find_word
+from tenor.stages.fast.table import POLARITY, find
+from tenor.stages.fast.weights import FastWeights
 from tenor.text import kinds
 from tenor.text.batches import encode
+from tenor.text.clauses import SAME_SENTENCE
+from tenor.text.tokens import FIRST_TOKEN, Tokens
 
 # Phrases lighter than this share of the heaviest are noise.
 _FAINT = 0.15
@@ -28,33 +32,35 @@ class Phrase:
 
 
 @kernel
-def _weigh_ngrams(table: Array, work: Workspace, end_byte: int, weights: Array, firsts: Array) -> int:
+def _find_ngrams(table: Array, tokens: Tokens, first: int, sentence: int, end: int, slots: Array) -> None:
+    for at in range(first, end, BLOCK):
+        for order, block in enumerate(find(table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end))):
+            store_block(slots[order], at, block)
+
+
+def _weigh_ngrams(weights: FastWeights, work: Workspace, end_byte: int) -> tuple[Array, Array]:
     """For each token, the weights of the three n-grams that end there, and its clause's first token."""
-    clauses, clause = work.scan.clauses, 0
-    while True:
-        first, end = clauses.firsts[clause], clauses.ends[clause]
+    tokens, room = work.scan.tokens, FIRST_TOKEN + end_byte + BLOCK
+    slots, scales, firsts = np.zeros((3, room), np.int64), np.zeros(room), np.full(room, room)
+    for clause, (first, end, link) in enumerate(zip(*work.scan.clauses, strict=True)):
+        if link != SAME_SENTENCE:
+            sentence = first
+        _find_ngrams(weights.table, tokens, first, sentence, end, slots)
         # Words in a clause that holds no opinion decide nothing.
-        states = work.trellis.states
-        scale = clause_scale(end - first) * (1 - (states[0, clause, IS_NEUTRAL] + states[1, clause, IS_NEUTRAL]) / 2)
-        for token in range(first, end):
-            firsts[token] = first
-            for order in range(3):
-                key = work.features[token, order]
-                slot = find_phrase(table, key) if order else find_word(table, key)
-                weights[token, order] = np.int8(slot >> 8 * POLARITY) * scale
-        if work.scan.tokens.ends[end - 1] >= end_byte:
-            return int(end)
-        clause += 1
+        opinion = 1 - work.trellis.states[:, clause, IS_NEUTRAL].mean()
+        scales[first:end], firsts[first:end] = opinion * plain(clause_scale)(end - first), first
+        if tokens.ends[end - 1] >= end_byte:
+            break
+    polarity = (slots[:, :end] >> 8 * POLARITY).astype(np.int8) * weights.steps[0]
+    return (polarity * scales[:end]).T, firsts[:end]
 
 
 def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
     _, sentences, work = stage.read(text)
     if not len(sentences):
         return []
-    tokens, end_byte = work.scan.tokens, int(sentences[-1]["end_byte"])
-    weights, firsts = np.zeros((end_byte, 3)), np.zeros(end_byte, np.int64)
-    size = _weigh_ngrams(stage.weights.table, work, end_byte, weights, firsts)
-    weights = weights[:size] * stage.weights.steps[0]
+    weights, firsts = _weigh_ngrams(stage.weights, work, int(sentences[-1]["end_byte"]))
+    tokens, size = work.scan.tokens, len(firsts)
 
     # spans[t, n]: all the n-grams inside the n + 1 tokens that end at t.
     spans = weights.cumsum(axis=1)
@@ -62,7 +68,7 @@ def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
         spans[1:, longer] += spans[:-1, longer - 1]
     is_content = tokens.kinds[:size] < kinds.CONTRAST
     lasts, extra = np.indices(spans.shape)
-    usable = (lasts - extra >= firsts[:size, None]) & is_content[:, None] & is_content[np.maximum(lasts - extra, 0)]
+    usable = (lasts - extra >= firsts[:, None]) & is_content[:, None] & is_content[np.maximum(lasts - extra, 0)]
     # A longer phrase must earn its words.
     merit = np.abs(spans) * usable / (1 + 0.25 * extra)
 
@@ -74,8 +80,8 @@ def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
         if len(phrases) >= count or merit[last, more] <= floor:
             break
         first = last - more
-        if work.features[first, 0] != tokens.keys[first]:  # negated, so show the negator too
-            first -= int(np.argmax(tokens.kinds[max(first - SCOPE, 0) : first][::-1] == kinds.NEGATOR)) + 1
+        while tokens.negated[first]:  # show the negator too
+            first -= 1
         if not taken[first : last + 1].any():
             taken[first : last + 1] = True
             start, end = (len(data[:at].decode(errors="surrogatepass")) for at in (tokens.starts[first], tokens.ends[last]))

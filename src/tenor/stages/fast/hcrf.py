@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor.chain.paths import backward, forward
-from tenor.jit import Array, inlined, routine
+from tenor.jit import Array, inlined
+from tenor.simd import power_of_two
 from tenor.text.clauses import LINKS
 
 AGREES, REVERSES, IS_NEUTRAL = range(3)
@@ -44,13 +45,19 @@ def clause_scale(tokens: int) -> float:
 
 
 @inlined
-def _bounded_exp(score: float) -> float:
-    return math.exp(min(max(score, -LIMIT), LIMIT))
+def bounded_exp(score: float) -> float:
+    """exp within LIMIT, to 1e-8, by a Padé fraction: a call to the C library would cost twice as much."""
+    power = min(max(score, -LIMIT), LIMIT) * (1 / math.log(2))
+    whole = np.rint(power)
+    x = (power - whole) * math.log(2)
+    square = x * x
+    even, odd = 120 + 12 * square, x * (60 + square)
+    return power_of_two(int(whole)) * (even + odd) / (even - odd)
 
 
 @inlined
 def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, neutrality: float) -> None:
-    positive, reverses, neutral = _bounded_exp(polarity / 2), _bounded_exp(reversal), _bounded_exp(neutrality)
+    positive, reverses, neutral = bounded_exp(polarity / 2), bounded_exp(reversal), bounded_exp(neutrality)
     negative, step, potentials = 1 / positive, np.uint64(clause), trellis.potentials
     potentials[0, step, AGREES], potentials[0, step, REVERSES] = positive, reverses * negative
     potentials[1, step, AGREES], potentials[1, step, REVERSES] = negative, reverses * positive
@@ -72,7 +79,7 @@ def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, cl
     return forward(trellis.potentials[label], links, transitions[label], clauses, STATES, trellis.states[label])
 
 
-@routine
+@inlined
 def infer_states(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float) -> None:
     """After `sum_paths`, fill in the label's state probabilities and add its weighted transition counts."""
     potentials, states, counts = trellis.potentials[label], trellis.states[label], trellis.counts[label]
@@ -81,4 +88,4 @@ def infer_states(trellis: Trellis, label: int, links: Array, transitions: Array,
 
 @inlined
 def sigmoid(logit: float) -> float:
-    return 1 / (1 + math.exp(-logit))
+    return 1 / (1 + bounded_exp(-logit))

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array, inlined, kernel, routine
-from tenor.simd import add_lanes, lane, prefetch, zero_lanes
+from tenor.blocks import BLOCK, store_block, sum_bytes, zero_block
+from tenor.jit import Array, inlined, kernel
+from tenor.simd import WINDOW, between, count_bits, shift_right
 from tenor.stages.fast import table as slots
-from tenor.stages.fast.features import clause_features, sentence_start
+from tenor.stages.fast.features import ngram_keys
 from tenor.stages.fast.hcrf import Trellis, clause_scale, infer_states, new_trellis, set_clause, sigmoid, sum_paths
-from tenor.stages.fast.table import find_phrase, find_word, home
+from tenor.stages.fast.table import find
 from tenor.stages.fast.verdicts import TRAITS, describe_review, judge_review, judge_sentence
 from tenor.stages.fast.weights import FAMILIARITY_STEP, FOREIGN, UNKNOWN_WORD, FastWeights
 from tenor.text import kinds
@@ -35,42 +36,42 @@ class Workspace(NamedTuple):
     """One thread's buffers. After a call they still hold the last text."""
 
     scan: Scan
-    features: Array
+    sums: Array  # a block of lanes for each clause
     trellis: Trellis
     traits: Array
 
 
 def new_workspace(size: int) -> Workspace:
     """Buffers for texts of up to `size` bytes."""
-    return Workspace(new_scan(size), np.empty((size, 3), np.int64), new_trellis(most_clauses(size)), np.empty(TRAITS))
+    clauses = most_clauses(size)
+    return Workspace(new_scan(size), np.empty(BLOCK * clauses, np.int64), new_trellis(clauses), np.empty(TRAITS))
 
 
 @inlined
 def _weigh_clauses(weights: FastWeights, work: Workspace, count: int) -> float:
     """Set each clause's potentials. Returns the log odds that the text is in the model's language."""
-    tokens, clauses, features, table = work.scan.tokens, work.scan.clauses, work.features, weights.table
-    history, words, familiarity = sentence_start(), 0, 0
+    tokens, clauses, sentence, words, familiarity = work.scan.tokens, work.scan.clauses, 0, 0, 0
     for clause in range(count):
-        first, end = clauses.firsts[clause], clauses.ends[clause]
+        first, end, sums = clauses.firsts[clause], clauses.ends[clause], zero_block()
         if clauses.links[clause] != SAME_SENTENCE:
-            history = sentence_start()
-        history = clause_features(tokens.keys, tokens.kinds, first, end, history, features)
-        sums = zero_lanes()
-        for token in range(first, end):
-            index = np.uint64(token)
-            sums = add_lanes(sums, find_word(table, features[index, 0]))
-            sums = add_lanes(sums, find_phrase(table, features[index, 1]))
-            sums = add_lanes(sums, find_phrase(table, features[index, 2]))
-            words += tokens.kinds[index] <= kinds.NEGATOR
-        familiarity += lane(sums, slots.FAMILIARITY)
-        scale = clause_scale(end - first)
+            sentence = first
+        for at in range(first, end, BLOCK):
+            sums = sums + sum_bytes(find(weights.table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end)))
+        store_block(work.sums, BLOCK * clause, sums)
+    # A loop apart, so that the lookups above wait for memory side by side.
+    for clause in range(count):
+        lanes, scale = work.sums[BLOCK * clause :], clause_scale(clauses.ends[clause] - clauses.firsts[clause])
+        familiarity += lanes[slots.FAMILIARITY]
         set_clause(
             work.trellis,
             clause,
-            lane(sums, slots.POLARITY) * weights.steps[0] * scale,
-            lane(sums, slots.REVERSAL) * weights.steps[1] * scale,
-            lane(sums, slots.NEUTRALITY) * weights.steps[2] * scale,
+            lanes[slots.POLARITY] * weights.steps[0] * scale,
+            lanes[slots.REVERSAL] * weights.steps[1] * scale,
+            lanes[slots.NEUTRALITY] * weights.steps[2] * scale,
         )
+    for at in range(clauses.firsts[0], end, WINDOW):
+        inside = shift_right(-1, max(at + WINDOW - end, 0))
+        words += count_bits(between(tokens.kinds, at, kinds.WORD, kinds.NEGATOR) & inside)
     return familiarity * FAMILIARITY_STEP + words * UNKNOWN_WORD
 
 
@@ -83,7 +84,7 @@ def _characters(text: Array, start: int, end: int) -> int:
     return count
 
 
-@routine
+@inlined
 def _judge_sentences(work: Workspace, transitions: Array, count: int, logit: float, sentences: Array) -> int:
     """Fill `sentences` from the `count` clauses in `work`. Returns their number."""
     tokens, clauses, text = work.scan.tokens, work.scan.clauses, work.scan.text

@@ -2,12 +2,11 @@
 
 A slot is one int64: a 16-bit fingerprint, then a signed byte for each lane, so one cache line answers
 a lookup. An n-gram that is not in the table weighs nothing, where plain hashing would add noise.
+Slots 0 and 1 stay empty, so that the key 0 finds nothing.
 """
 
-import numpy as np
-
+from tenor.blocks import Block, gather, where_zero
 from tenor.jit import Array, inlined
-from tenor.simd import keep_if
 
 FINGERPRINT_BITS = 16
 FINGERPRINT = (1 << FINGERPRINT_BITS) - 1
@@ -16,24 +15,25 @@ POLARITY, REVERSAL, NEUTRALITY, FAMILIARITY = range(2, 6)
 
 
 @inlined
-def home(table: Array, key: int) -> int:
+def home(table: Array, key: Block) -> Block:
     return key >> FINGERPRINT_BITS & len(table) - 1
 
 
 @inlined
-def _match(table: Array, slot: int, key: int) -> int:
-    entry = table[np.uint64(slot)]
-    found: int = keep_if((entry ^ key) & FINGERPRINT == 0, entry)
-    return found
+def _match(table: Array, slots: Block, keys: Block) -> Block:
+    entries = gather(table, slots)
+    return where_zero((entries ^ keys) & FINGERPRINT, entries, 0)
 
 
 @inlined
-def find_phrase(table: Array, key: int) -> int:
-    """The slot of a bigram or trigram, or 0."""
-    return _match(table, home(table, key), key)
+def find(table: Array, keys: tuple[Block, Block, Block]) -> tuple[Block, Block, Block]:
+    """The slots of a block's words, bigrams and trigrams, or 0.
 
-
-@inlined
-def find_word(table: Array, key: int) -> int:
-    """The slot of a word, or 0. Words have a second place, so that a collision loses no common one."""
-    return find_phrase(table, key) | _match(table, home(table, key) ^ 1, key)
+    Words have a second place, so that a collision loses no common one.
+    """
+    words, bigrams, trigrams = keys
+    return (
+        _match(table, home(table, words), words) | _match(table, home(table, words) ^ 1, words),
+        _match(table, home(table, bigrams), bigrams),
+        _match(table, home(table, trigrams), trigrams),
+    )

@@ -2,8 +2,8 @@
 
 import math
 
-from tenor.jit import Array, inlined, routine
-from tenor.stages.fast.hcrf import AGREES, IS_NEUTRAL, REVERSES, Trellis, alone
+from tenor.jit import Array, inlined
+from tenor.stages.fast.hcrf import AGREES, IS_NEUTRAL, REVERSES, Trellis, alone, bounded_exp
 
 POSITIVE, NEGATIVE, NEUTRAL, MIXED = range(4)
 SENTIMENTS = ("positive", "negative", "neutral", "mixed")
@@ -49,7 +49,7 @@ def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, 
         neutral += head[1, trait] * traits[trait]
         mixed += head[2, trait] * traits[trait]
     # Odds against the side that the logit favours.
-    other, neutral, mixed = math.exp(-margin), math.exp(min(neutral, 40.0)), math.exp(min(mixed, 40.0))
+    other, neutral, mixed = bounded_exp(-margin), bounded_exp(neutral), bounded_exp(mixed)
     share, best = 1 / (1 + other + neutral + mixed), max(1.0, max(neutral, mixed))
     side = POSITIVE if logit >= 0 else NEGATIVE
     sentiment = side if best == 1 else NEUTRAL if best == neutral else MIXED
@@ -68,7 +68,7 @@ def _in_context(trellis: Trellis, clause: int, review_positive: float) -> tuple[
     return positive * share, negative * share, neutral * share
 
 
-@routine
+@inlined
 def judge_sentence(trellis: Trellis, first: int, end: int, review_positive: float) -> tuple[int, float]:
     """The sentiment and score of the sentence made of the clauses `first` to `end - 1`.
 

@@ -11,8 +11,8 @@ from tenor.stages.fast.verdicts import HEAD_SHAPE, MARGIN_TRAITS
 # Familiarity is a log odds that a word is from the model's language, in steps of FAMILIARITY_STEP
 # above UNKNOWN_WORD. A text whose words sum to less than FOREIGN is in some other language.
 FAMILIARITY_STEP = 1 / 16
-UNKNOWN_WORD = -3.0
-FOREIGN = -2.9
+UNKNOWN_WORD = -2.5
+FOREIGN = -2.4
 
 
 class FastWeights(NamedTuple):
