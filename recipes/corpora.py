@@ -25,7 +25,9 @@ _NOT_PLAIN = re.compile(r"[^a-z0-9]+")
 
 def read(data: Path, name: str, *splits: str) -> list[Row]:
     """The rows of the named splits, or all rows."""
-    rows = pq.read_table(data / f"{name}.parquet", filters=[("split", "in", splits)] if splits else None).to_pylist()
+    rows = pq.read_table(
+        data / f"{name}.parquet", filters=[("split", "in", splits)] if splits else None
+    ).to_pylist()
     if name == "amazon_24":  # its source put spaces around punctuation
         for row in rows:
             row["text"] = _SPLIT_OFF.sub(r"\1", row["text"]).replace("``", '"').replace("''", '"')

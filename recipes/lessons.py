@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recipes.asides import asides
 from recipes.corpora import REVIEWS, SENTENCES, SHORT, Row, read
 from tenor.stages.fast.verdicts import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.scanner import current_alphabet
@@ -13,7 +14,15 @@ from tenor.training.examples import UNLABELLED, Examples, SentenceLabel, prepare
 
 POLAR = {"positive": POSITIVE, "negative": NEGATIVE}
 SENTENCE_LABELS = POLAR | {"neutral": NEUTRAL, "not_relevant": NEUTRAL}
-_WEIGHTS = {"amazon_24": 0.6, "amazon_stars": 0.6, "titles": 0.5, "sst": 2, "dynasent": 3, SENTENCES: 3, "emoji": 2}
+_WEIGHTS = {
+    "amazon_24": 0.6,
+    "amazon_stars": 0.6,
+    "titles": 0.5,
+    "sst": 2,
+    "dynasent": 3,
+    SENTENCES: 3,
+    "emoji": 2,
+}
 
 # Model-labelled. The corpora are older than most emoji.
 _EMOJI = {
@@ -35,7 +44,9 @@ def _titles(corpora: dict[str, list[Row]]) -> list[Row]:
 def _symbols() -> list[Row]:
     faces = [{"text": emoji, "label": label} for label, emojis in _EMOJI.items() for emoji in emojis]
     grades = {"negative": range(5), "positive": range(7, 11)}
-    return 8 * (faces + [{"text": f"{n}/10", "label": label} for label, scale in grades.items() for n in scale])
+    return 8 * (
+        faces + [{"text": f"{n}/10", "label": label} for label, scale in grades.items() for n in scale]
+    )
 
 
 def _whole_reviews(sentences: list[Row]) -> list[list[Row]]:
@@ -68,7 +79,11 @@ def examples(data: Path, corpora: dict[str, list[Row]]) -> Examples:
             if label not in POLAR and name not in ("dynasent", "tweeteval"):
                 continue
             if is_sentence:
-                sentences.append(SentenceLabel(len(texts), 0, len(row["text"].encode()), SENTENCE_LABELS[label]))
+                sentences.append(
+                    SentenceLabel(len(texts), 0, len(row["text"].encode()), SENTENCE_LABELS[label])
+                )
+            elif name in (*REVIEWS, "amazon_24", "amazon_stars"):
+                sentences += [SentenceLabel(len(texts), *aside) for aside in asides(row["text"])]
             balance = (counts["positive"] + counts["negative"]) / 2 / counts[label] if label in POLAR else 1
             texts.append(row["text"])
             labels.append(POLAR.get(label, UNLABELLED))

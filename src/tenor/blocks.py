@@ -83,7 +83,9 @@ def load_block(_: Any, values: Any, at: Any) -> Any:
 def store_block(_: Any, values: Any, at: Any, block: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), BLOCK)
-        builder.store(builder.trunc(args[2], kind), pointer(context, builder, values, *args[:2], BLOCK, kind), align=1)
+        builder.store(
+            builder.trunc(args[2], kind), pointer(context, builder, values, *args[:2], BLOCK, kind), align=1
+        )
 
     return types.none(values, types.int64, _block), build
 
@@ -144,7 +146,9 @@ def sum_bytes(_: Any, blocks: Any) -> Any:
         size = 8 * BLOCK
         sums = ir.VectorType(ir.IntType(16), size)(None)
         for block in cgutils.unpack_tuple(builder, args[0]):
-            sums = builder.add(sums, builder.sext(builder.bitcast(block, ir.VectorType(ir.IntType(8), size)), sums.type))
+            sums = builder.add(
+                sums, builder.sext(builder.bitcast(block, ir.VectorType(ir.IntType(8), size)), sums.type)
+            )
         while size > 8:
             size //= 2
             halves = (ir.VectorType(_I32, size)(list(range(start, start + size))) for start in (0, size))

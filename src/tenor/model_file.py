@@ -25,6 +25,7 @@ _TENSORS = {
     "fast.steps": "F64",
     "fast.transitions": "F64",
     "fast.head": "F64",
+    "fast.reticence": "F64",
 }
 
 
@@ -38,7 +39,12 @@ def _checksum(arrays: list[Array], card: Any) -> int:
 def write_model(path: Path, stage: FastStage, card: dict[str, Any]) -> None:
     arrays = [*stage.alphabet, *stage.weights]
     # One key, because safetensors writes several in no fixed order.
-    header = {"format": FORMAT_VERSION, "written_by": __version__, "card": card, "crc32": _checksum(arrays, card)}
+    header = {
+        "format": FORMAT_VERSION,
+        "written_by": __version__,
+        "card": card,
+        "crc32": _checksum(arrays, card),
+    }
     metadata = {"tenor": json.dumps(header, sort_keys=True)}
     try:
         with atomic_path(path) as draft:
@@ -81,4 +87,6 @@ def read_model(path: Path) -> tuple[FastStage, dict[str, Any]]:
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error}.") from error
     except (ValueError, RecursionError, safetensors.SafetensorError) as error:
-        raise ModelFileError(f"{path} is damaged or is not a tenor model ({error}). Get a fresh copy.") from error
+        raise ModelFileError(
+            f"{path} is damaged or is not a tenor model ({error}). Get a fresh copy."
+        ) from error

@@ -22,21 +22,27 @@ def thread_count(threads: int | None) -> int:
 
 
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """`map` on a pool that lasts for this call alone, so that a forked process inherits no dead threads."""
+    """`map` on the calling thread and `threads - 1` helpers. Only the caller touches `items`.
+
+    The pool lasts for this call alone, so that a forked process inherits no dead threads.
+    """
     items = iter(items)
-    first = list(islice(items, 3 if threads > 1 else 0))
-    if len(first) < 3:  # too little work to pay for a pool
-        yield from map(function, chain(first, items))
+    ahead = deque(islice(items, 3 if threads > 1 else 0))
+    if len(ahead) < 3:  # too little work to pay for a pool
+        yield from map(function, chain(ahead, items))
         return
-    pool = ThreadPoolExecutor(threads)
-    running: deque[Future[Result]] = deque()
-    items, first = chain(iter(first), items), []
+    pool = ThreadPoolExecutor(threads - 1)
+    results: deque[Future[Result]] = deque()
     try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > threads + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        for item in chain((ahead.popleft() for _ in range(3)), items):
+            if sum(not result.done() for result in results) < 2 * (threads - 1):
+                results.append(pool.submit(function, item))
+            else:  # each helper has its next item already
+                results.append(Future())
+                results[-1].set_result(function(item))
+            while results and (results[0].done() or len(results) > 4 * threads):
+                yield results.popleft().result()
+        while results:
+            yield results.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

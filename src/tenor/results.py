@@ -38,7 +38,9 @@ _SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
 _NOTE = [*(None for _ in SENTIMENTS), *NOTES]
 _STAGE = [sentiment and "fast" for sentiment in _SENTIMENT]
 _WIDEST = max(map(len, NOTES))
-_SPELLINGS = np.array([[word or "" for word in words] for words in (_SENTIMENT, _STAGE, _NOTE)], f"S{_WIDEST}")
+_SPELLINGS = np.array(
+    [[word or "" for word in words] for words in (_SENTIMENT, _STAGE, _NOTE)], f"S{_WIDEST}"
+)
 _WORDS, _SIZES = _SPELLINGS[..., None].view(np.uint8), np.strings.str_len(_SPELLINGS)
 
 
@@ -91,7 +93,9 @@ def _gather(data: Array, starts: Array, sizes: Array, offsets: Array, joined: Ar
 
 def _column(kind: pa.DataType, size: int, valid: Array | None, *buffers: Array) -> pa.Array:
     # Not `pa.array`, which is slower and imports pandas.
-    return pa.Array.from_buffers(kind, size, [part if part is None else pa.py_buffer(part) for part in (valid, *buffers)])
+    return pa.Array.from_buffers(
+        kind, size, [part if part is None else pa.py_buffer(part) for part in (valid, *buffers)]
+    )
 
 
 def _strings(data: Array, starts: Array, sizes: Array) -> pa.Array:
@@ -140,5 +144,6 @@ def sentence_table(texts: Texts, reviews: Array, sentences: Array) -> pa.Table:
         places = pa.array(present.cumsum() - 1, mask=~present)
         columns = [pa.array(column).take(places) for column in columns]
     return pa.table(
-        [rows + 1, *columns, *review_table(reviews[rows]).columns], pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA])
+        [rows + 1, *columns, *review_table(reviews[rows]).columns],
+        pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]),
     )

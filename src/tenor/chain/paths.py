@@ -14,7 +14,9 @@ _SMALL, _LARGE = 1e-100, 1e100
 
 
 @inlined
-def forward(potentials: Array, links: Array, transitions: Array, steps: int, states: int, alpha: Array) -> float:
+def forward(
+    potentials: Array, links: Array, transitions: Array, steps: int, states: int, alpha: Array
+) -> float:
     """The log of the summed weight of all paths. Fills `alpha` (T, K), each row up to a scale of its own."""
     log_scale, total = 0.0, 0.0
     for state in range(states):

@@ -32,7 +32,9 @@ def _scan_all(texts: Texts, alphabet: Alphabet, scan: Scan, corpus: Corpus) -> N
     clause, token = 0, 0
     for row in range(len(texts.offsets) - 1):
         start = texts.offsets[row]
-        for found in range(scan_text(texts.data, start, texts.offsets[row + 1] - start, alphabet, scan, True)):
+        for found in range(
+            scan_text(texts.data, start, texts.offsets[row + 1] - start, alphabet, scan, True)
+        ):
             for place in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
                 corpus.keys[token], corpus.kinds[token] = scan.tokens.keys[place], scan.tokens.kinds[place]
                 corpus.starts[token], corpus.ends[token] = scan.tokens.starts[place], scan.tokens.ends[place]
@@ -47,7 +49,10 @@ def _scan_all(texts: Texts, alphabet: Alphabet, scan: Scan, corpus: Corpus) -> N
 def _empty(texts: int, clauses: int, tokens: int) -> Corpus:
     per_token = (np.empty(tokens, dtype) for dtype in (np.int64, np.uint8, np.uint8, np.int32, np.int32))
     return Corpus(
-        np.zeros(texts + 1, np.int64), np.zeros(clauses + 1, np.int64), np.empty(clauses, np.uint8), *per_token
+        np.zeros(texts + 1, np.int64),
+        np.zeros(clauses + 1, np.int64),
+        np.empty(clauses, np.uint8),
+        *per_token,
     )
 
 

@@ -1,7 +1,8 @@
 """The spellings that the scanner knows by heart, in one open-addressed hash table.
 
 An entry is the top 40 bits of a key over a flag and a 23-bit value. A word's value is its token kind plus the
-flags below. Entities and emoticons are keyed apart, and their value is a code point. A model file
+flags below. Entities and emoticons are keyed apart, and their value is a code point; Windows-1252's
+own characters are too, and theirs is a byte. A model file
 carries the table it was trained with, so these lists can change without changing its answers.
 """
 
@@ -13,11 +14,11 @@ import numpy as np
 from tenor.blocks import Block, gather, where_zero
 from tenor.jit import Array, inlined, routine
 from tenor.text import kinds
-from tenor.text.keys import ascii_key
+from tenor.text.keys import ascii_key, number_key
 
 KIND = 15
 TITLE, ABBREVIATION, STARTER, DOMAIN, DOUBLED, TAG, BLOCK, CONCESSION = (16 << bit for bit in range(8))
-ENTITY_SALT, EMOTICON_SALT = ascii_key("<entity>"), ascii_key("<emoticon>")
+ENTITY_SALT, EMOTICON_SALT, GARBLED_SALT = map(ascii_key, ["<entity>", "<emoticon>", "<garbled>"])
 # Set in a slot that some other key had to pass, so that most searches need one look.
 PASSED = 1 << 23
 _LOW = 2 * PASSED - 1
@@ -77,6 +78,9 @@ def _values() -> dict[int, int]:
         values[ascii_key(name) ^ ENTITY_SALT] = point
     for emoji, faces in _EMOTICONS.items():
         values |= {ascii_key(face) ^ EMOTICON_SALT: ord(emoji) for face in faces.split()}
+    for byte in range(0x80, 0xA0):
+        if char := bytes([byte]).decode("cp1252", "ignore"):
+            values[number_key(ord(char)) ^ GARBLED_SALT] = byte
     return values
 
 

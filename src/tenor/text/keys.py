@@ -41,10 +41,14 @@ def spelling_key(spelling: Array, size: int) -> int:
     return key
 
 
-def ascii_key(spelling: str) -> int:
+def number_key(packed: int) -> int:
     """`short_key` for constants, which are needed before anything is compiled."""
-    packed, key = int.from_bytes(spelling.encode("ascii"), "little"), 0
+    key = 0
     for half in (packed >> 64, packed & _BITS):
         key = (key ^ half) * _ODD & _BITS
         key ^= key >> 32
     return key - (key >> 63 << 64)
+
+
+def ascii_key(spelling: str) -> int:
+    return number_key(int.from_bytes(spelling.encode("ascii"), "little"))

@@ -6,7 +6,7 @@ where the scanner has put spaces.
 
 from tenor.jit import Array, inlined, routine
 from tenor.simd import load8
-from tenor.text.cues import ENTITY_SALT, find_cue
+from tenor.text.cues import ENTITY_SALT, GARBLED_SALT, find_cue
 from tenor.text.keys import FIRST_BYTES, LOWER, short_key
 
 PADDING = 96
@@ -84,25 +84,44 @@ def _read_entity(text: Array, at: int, cues: Array) -> tuple[int, int]:
     return point, end + 1
 
 
-@routine
-def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
+@inlined
+def _following(lead: int) -> int:
+    return 1 + (lead >= 0xE0) + (lead >= 0xF0)
+
+
+@inlined
+def _read_utf8(text: Array, at: int) -> tuple[int, int]:
     point, end = text[at] + 0, at + 1
-    if point < 0x80:
-        # A loop, because scrapers often escape twice: "&amp;#39;".
-        while point == AMPERSAND:
-            named, after = _read_entity(text, end, cues)
-            if named == 0:
-                break
-            point, end = named, after
-        return point, end
     if point < 0xC0:
-        return _REPLACEMENT, end
-    following = 1 + (point >= 0xE0) + (point >= 0xF0)
+        return (point if point < 0x80 else _REPLACEMENT), end
+    following = _following(point)
     point &= 0x3F >> following
     for _ in range(following):
         if text[end] & 0xC0 != 0x80:
             return _REPLACEMENT, end
         point, end = point << 6 | text[end] & 0x3F, end + 1
+    return point, end
+
+
+@routine
+def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
+    point, end = _read_utf8(text, at)
+    # A loop, because scrapers often escape twice: "&amp;#39;".
+    while point == AMPERSAND:
+        named, after = _read_entity(text, end, cues)
+        if named == 0:
+            break
+        point, end = named, after
+    if point == 0xC2 or point == 0xC3 or point == 0xE2 or point == 0xEF or point == 0xF0:
+        # Excel saves "don’t" as "donâ€™t" once it has read UTF-8 as Windows-1252.
+        mended, after = point & 0x3F >> _following(point), end
+        for _ in range(_following(point)):
+            part, after = _read_utf8(text, after)
+            byte = part if part < 0x100 else find_cue(cues, short_key(part, 0) ^ GARBLED_SALT)
+            if byte & 0xC0 != 0x80:
+                return point, end
+            mended = mended << 6 | byte & 0x3F
+        return mended, after
     return point, end
 
 

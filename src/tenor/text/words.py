@@ -84,4 +84,6 @@ def read_word(
         if size == 0:  # only a foreign table can spell a letter as nothing
             break
     # "AAA" and "III" are not elongations.
-    return (_shrunk_key(spelling, size, cues) if elongated and size > 3 else spelling_key(spelling, size)), end
+    return (
+        _shrunk_key(spelling, size, cues) if elongated and size > 3 else spelling_key(spelling, size)
+    ), end

@@ -30,10 +30,14 @@ def fit_head(stage: FastStage, texts: Sequence[str], sentiments: Array, weights:
         logits = inputs @ flat.reshape(HEAD_SHAPE).T * _SIGNS
         logs = log_softmax(np.column_stack([np.zeros(len(inputs)), logits]), axis=1)
         slopes = (shares * (np.exp(logs) - targets))[:, 1:] * _SIGNS
-        return -(shares * targets * logs).sum() + _RIDGE * flat @ flat, (slopes.T @ inputs).ravel() + 2 * _RIDGE * flat
+        return -(shares * targets * logs).sum() + _RIDGE * flat @ flat, (
+            slopes.T @ inputs
+        ).ravel() + 2 * _RIDGE * flat
 
     # The margin never goes below zero, so the score keeps the sign of the chain's logit.
     bounds = [(0, None)] * MARGIN_TRAITS + [(0, 0)] * (TRAITS - MARGIN_TRAITS) + [(None, None)] * 2 * TRAITS
-    fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"ftol": 1e-13, "gtol": 1e-8})
+    fitted = minimize(
+        loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"ftol": 1e-13, "gtol": 1e-8}
+    )
     head: Array = fitted.x.reshape(HEAD_SHAPE).round(3)
     return head

@@ -17,14 +17,15 @@ _POLARITY_SQUARES, _GATE_SQUARES, _PACE, _COLUMNS = 3, 4, 5, 8
 
 
 class Schedule(NamedTuple):
+    runs: int = 1  # whose weights are averaged
     epochs: int = 3
-    polarity_rate: float = 1.6
-    gate_rate: float = 0.25  # reversal and neutrality
+    polarity_rate: float = 2.8
+    gate_rate: float = 0.5  # reversal and neutrality
     transition_rate: float = 0.02
     last_rate: float = 0.2  # the share of each rate that is left at the end
-    dropout: float = 0.5
+    dropout: float = 0.55
     # How often a few clauses stand for their whole review, so that each learns to speak for itself.
-    excerpts: float = 0.2
+    excerpts: float = 0.3
     sentence_weight: float = 0.6
 
 
@@ -65,7 +66,9 @@ def _sum_clauses(
 
 
 @inlined
-def _step(bounds: Array, weight: float, rate: float, schedule: Schedule, state: _State, lesson: Lesson) -> None:
+def _step(
+    bounds: Array, weight: float, rate: float, schedule: Schedule, state: _State, lesson: Lesson
+) -> None:
     for clause in range(len(bounds) - 1):
         scale = weight * clause_scale(bounds[clause + 1] - bounds[clause]) / (1 - schedule.dropout)
         slopes = lesson.slopes[clause]
@@ -76,7 +79,9 @@ def _step(bounds: Array, weight: float, rate: float, schedule: Schedule, state: 
             row = state.features[state.kept[place]]
             row[_POLARITY_SQUARES] += polarity * polarity
             row[_GATE_SQUARES] += reversal * reversal + neutrality * neutrality
-            row[0] -= rate * schedule.polarity_rate * row[_PACE] * polarity / math.sqrt(row[_POLARITY_SQUARES])
+            row[0] -= (
+                rate * schedule.polarity_rate * row[_PACE] * polarity / math.sqrt(row[_POLARITY_SQUARES])
+            )
             gate_rate = rate * schedule.gate_rate / math.sqrt(row[_GATE_SQUARES])
             row[1] -= gate_rate * reversal
             row[2] -= gate_rate * neutrality
@@ -114,7 +119,9 @@ def _epoch(
         bounds, links = corpus.clauses[first : end + 1], corpus.links[first:end]
         _sum_clauses(bounds, numbers, schedule.dropout, seed, state, lesson)
         given = examples.clause_labels[first:end]
-        review_gradient(lesson, links, given, examples.labels[row], schedule.sentence_weight, state.transitions)
+        review_gradient(
+            lesson, links, given, examples.labels[row], schedule.sentence_weight, state.transitions
+        )
         _step(bounds, examples.weights[row], rates[visit], schedule, state, lesson)
 
 
@@ -126,10 +133,9 @@ def _first_transitions() -> Array:
     return np.exp(scores)
 
 
-def descend(
+def _run(
     examples: Examples, numbers: Array, ratios: Array, schedule: Schedule, random: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Each feature's polarity, reversal and neutrality, (features, 3), and the transitions."""
     corpus, rows = examples.corpus, len(examples.labels)
     features = np.zeros((len(ratios), _COLUMNS), np.float32)
     features[:, [_POLARITY_SQUARES, _GATE_SQUARES]] = 1
@@ -138,8 +144,23 @@ def descend(
     clauses, tokens = np.diff(corpus.texts).max(), np.diff(corpus.clauses[corpus.texts]).max()
     transitions = _first_transitions()
     kept, kept_ends = np.empty(3 * tokens + 1, np.int32), np.zeros(clauses + 1, np.int64)
-    state, lesson = _State(features, transitions, np.ones(transitions.size), kept, kept_ends), new_lesson(clauses)
+    state, lesson = (
+        _State(features, transitions, np.ones(transitions.size), kept, kept_ends),
+        new_lesson(clauses),
+    )
     for rates in np.linspace(1, schedule.last_rate, schedule.epochs * rows).reshape(schedule.epochs, rows):
         seeds = random.integers(1 << 63, size=rows)
         _epoch(examples, numbers, random.permutation(rows), seeds, rates, schedule, state, lesson)
-    return features[:, :3], transitions.clip(np.exp(-LIMIT), np.exp(LIMIT))
+    return features[:, :3], np.log(transitions)
+
+
+def descend(
+    examples: Examples, numbers: Array, ratios: Array, schedule: Schedule, seed: int
+) -> tuple[Array, Array]:
+    """Each feature's polarity, reversal and neutrality, (features, 3), and the transitions."""
+    runs = (
+        _run(examples, numbers, ratios, schedule, random)
+        for random in np.random.default_rng(seed).spawn(schedule.runs)
+    )
+    weights, transitions = (np.mean(part, axis=0) for part in zip(*runs, strict=True))
+    return weights, np.exp(transitions.clip(-LIMIT, LIMIT))

@@ -32,7 +32,11 @@ class Examples(NamedTuple):
 
 
 def prepare(
-    texts: Sequence[str], labels: Array, weights: Array, sentences: Sequence[SentenceLabel], alphabet: Alphabet
+    texts: Sequence[str],
+    labels: Array,
+    weights: Array,
+    sentences: Sequence[SentenceLabel],
+    alphabet: Alphabet,
 ) -> Examples:
     corpus = scan_corpus(texts, alphabet)
     clause_starts = corpus.starts[corpus.clauses[:-1]]

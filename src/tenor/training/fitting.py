@@ -36,5 +36,7 @@ def fit_weights(
     words, familiarity = familiar_words(examples.corpus, foreign, least)
     vocabulary = choose_vocabulary(examples, words, table_size, least)
     numbers = number_features(examples.corpus, vocabulary)
-    weights, transitions = descend(examples, numbers, vocabulary.ratios, schedule, np.random.default_rng(seed))
-    return FastWeights(*_pack(vocabulary, weights, familiarity), transitions, np.zeros(HEAD_SHAPE))
+    weights, transitions = descend(examples, numbers, vocabulary.ratios, schedule, seed)
+    return FastWeights(
+        *_pack(vocabulary, weights, familiarity), transitions, np.zeros(HEAD_SHAPE), np.ones(1)
+    )

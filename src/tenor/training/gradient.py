@@ -83,7 +83,9 @@ def review_gradient(
             infer_states(trellis, side, links, transitions, clauses, weight)
             states = trellis.states[side]
             for clause in range(clauses):
-                lesson.slopes[clause, 0] += weight * (0.5 - side) * (states[clause, AGREES] - states[clause, REVERSES])
+                lesson.slopes[clause, 0] += (
+                    weight * (0.5 - side) * (states[clause, AGREES] - states[clause, REVERSES])
+                )
                 lesson.slopes[clause, 1] += weight * states[clause, REVERSES]
                 lesson.slopes[clause, 2] += weight * states[clause, IS_NEUTRAL]
     return loss

@@ -110,7 +110,11 @@ def _place(keys: Array, words: int, index: Array, slots: Array) -> None:
         if index[slot] and feature <= words:
             slot ^= 1
         # Twin fingerprints side by side would be found together.
-        free = slot > 1 and index[slot] == 0 and (index[slot ^ 1] == 0 or (index[slot ^ 1] ^ key) & FINGERPRINT != 0)
+        free = (
+            slot > 1
+            and index[slot] == 0
+            and (index[slot ^ 1] == 0 or (index[slot ^ 1] ^ key) & FINGERPRINT != 0)
+        )
         slots[feature] = slot if free else -1
         if free:
             index[slot] = feature << FINGERPRINT_BITS | key & FINGERPRINT

@@ -34,7 +34,9 @@ class Phrase:
 @kernel
 def _find_ngrams(table: Array, tokens: Tokens, first: int, sentence: int, end: int, slots: Array) -> None:
     for at in range(first, end, BLOCK):
-        for order, block in enumerate(find(table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end))):
+        for order, block in enumerate(
+            find(table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end))
+        ):
             store_block(slots[order], at, block)
 
 
@@ -68,7 +70,9 @@ def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
         spans[1:, longer] += spans[:-1, longer - 1]
     is_content = tokens.kinds[:size] < kinds.CONTRAST
     lasts, extra = np.indices(spans.shape)
-    usable = (lasts - extra >= firsts[:, None]) & is_content[:, None] & is_content[np.maximum(lasts - extra, 0)]
+    usable = (
+        (lasts - extra >= firsts[:, None]) & is_content[:, None] & is_content[np.maximum(lasts - extra, 0)]
+    )
     # A longer phrase must earn its words.
     merit = np.abs(spans) * usable / (1 + 0.25 * extra)
 
@@ -84,6 +88,9 @@ def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
             first -= 1
         if not taken[first : last + 1].any():
             taken[first : last + 1] = True
-            start, end = (len(data[:at].decode(errors="surrogatepass")) for at in (tokens.starts[first], tokens.ends[last]))
+            start, end = (
+                len(data[:at].decode(errors="surrogatepass"))
+                for at in (tokens.starts[first], tokens.ends[last])
+            )
             phrases.append(Phrase(text[start:end], start, end, round(float(spans[last, more]), 2)))
     return sorted(phrases, key=lambda phrase: -abs(phrase.weight))

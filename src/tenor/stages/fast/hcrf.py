@@ -68,7 +68,11 @@ def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, 
 def alone(trellis: Trellis, clause: int) -> tuple[float, float, float]:
     """P(positive), P(negative) and P(neutral) from a clause's own words."""
     step, potentials = np.uint64(clause), trellis.potentials
-    positive, negative, neutral = potentials[0, step, AGREES], potentials[1, step, AGREES], potentials[0, step, 2]
+    positive, negative, neutral = (
+        potentials[0, step, AGREES],
+        potentials[1, step, AGREES],
+        potentials[0, step, 2],
+    )
     share = 1 / (positive + negative + neutral)
     return positive * share, negative * share, neutral * share
 
@@ -76,11 +80,15 @@ def alone(trellis: Trellis, clause: int) -> tuple[float, float, float]:
 @inlined
 def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int) -> float:
     """log Z(label): the log of the summed weight of one label's paths."""
-    return forward(trellis.potentials[label], links, transitions[label], clauses, STATES, trellis.states[label])
+    return forward(
+        trellis.potentials[label], links, transitions[label], clauses, STATES, trellis.states[label]
+    )
 
 
 @inlined
-def infer_states(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float) -> None:
+def infer_states(
+    trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float
+) -> None:
     """After `sum_paths`, fill in the label's state probabilities and add its weighted transition counts."""
     potentials, states, counts = trellis.potentials[label], trellis.states[label], trellis.counts[label]
     backward(potentials, links, transitions[label], clauses, STATES, states, trellis.beta, weight, counts)

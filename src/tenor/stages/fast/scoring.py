@@ -9,7 +9,15 @@ from tenor.jit import Array, inlined, kernel
 from tenor.simd import WINDOW, between, count_bits, shift_right
 from tenor.stages.fast import table as slots
 from tenor.stages.fast.features import ngram_keys
-from tenor.stages.fast.hcrf import Trellis, clause_scale, infer_states, new_trellis, set_clause, sigmoid, sum_paths
+from tenor.stages.fast.hcrf import (
+    Trellis,
+    clause_scale,
+    infer_states,
+    new_trellis,
+    set_clause,
+    sigmoid,
+    sum_paths,
+)
 from tenor.stages.fast.table import find
 from tenor.stages.fast.verdicts import TRAITS, describe_review, judge_review, judge_sentence
 from tenor.stages.fast.weights import FAMILIARITY_STEP, FOREIGN, UNKNOWN_WORD, FastWeights
@@ -27,7 +35,14 @@ NOTES = ("empty", "unknown_language", "too_long")
 REVIEW = np.dtype([("score", "f8"), ("confidence", "f8"), ("sentences", "i4"), ("outcome", "u1")], align=True)
 # `start` and `end` count characters, and the other two bytes.
 SENTENCE = np.dtype(
-    [("start", "i4"), ("end", "i4"), ("score", "f8"), ("sentiment", "u1"), ("first_byte", "i4"), ("end_byte", "i4")],
+    [
+        ("start", "i4"),
+        ("end", "i4"),
+        ("score", "f8"),
+        ("sentiment", "u1"),
+        ("first_byte", "i4"),
+        ("end_byte", "i4"),
+    ],
     align=True,
 )
 
@@ -44,7 +59,9 @@ class Workspace(NamedTuple):
 def new_workspace(size: int) -> Workspace:
     """Buffers for texts of up to `size` bytes."""
     clauses = most_clauses(size)
-    return Workspace(new_scan(size), np.empty(BLOCK * clauses, np.int64), new_trellis(clauses), np.empty(TRAITS))
+    return Workspace(
+        new_scan(size), np.empty(BLOCK * clauses, np.int64), new_trellis(clauses), np.empty(TRAITS)
+    )
 
 
 @inlined
@@ -56,11 +73,16 @@ def _weigh_clauses(weights: FastWeights, work: Workspace, count: int) -> float:
         if clauses.links[clause] != SAME_SENTENCE:
             sentence = first
         for at in range(first, end, BLOCK):
-            sums = sums + sum_bytes(find(weights.table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end)))
+            sums = sums + sum_bytes(
+                find(weights.table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end))
+            )
         store_block(work.sums, BLOCK * clause, sums)
     # A loop apart, so that the lookups above wait for memory side by side.
     for clause in range(count):
-        lanes, scale = work.sums[BLOCK * clause :], clause_scale(clauses.ends[clause] - clauses.firsts[clause])
+        lanes, scale = (
+            work.sums[BLOCK * clause :],
+            clause_scale(clauses.ends[clause] - clauses.firsts[clause]),
+        )
         familiarity += lanes[slots.FAMILIARITY]
         set_clause(
             work.trellis,
@@ -85,11 +107,13 @@ def _characters(text: Array, start: int, end: int) -> int:
 
 
 @inlined
-def _judge_sentences(work: Workspace, transitions: Array, count: int, logit: float, sentences: Array) -> int:
+def _judge_sentences(
+    work: Workspace, weights: FastWeights, count: int, logit: float, sentences: Array
+) -> int:
     """Fill `sentences` from the `count` clauses in `work`. Returns their number."""
     tokens, clauses, text = work.scan.tokens, work.scan.clauses, work.scan.text
     for label in range(2):
-        infer_states(work.trellis, label, clauses.links, transitions, count, 0.0)
+        infer_states(work.trellis, label, clauses.links, weights.transitions, count, 0.0)
     made, first, byte, character = 0, 0, 0, 0
     for end in range(1, count + 1):
         if end < count and clauses.links[end] == SAME_SENTENCE:
@@ -99,7 +123,9 @@ def _judge_sentences(work: Workspace, transitions: Array, count: int, logit: flo
         sentence.end_byte = tokens.ends[clauses.ends[end - 1] - 1]
         sentence.start = character + _characters(text, byte, sentence.first_byte)
         sentence.end = sentence.start + _characters(text, sentence.first_byte, sentence.end_byte)
-        sentence.sentiment, sentence.score = judge_sentence(work.trellis, first, end, sigmoid(logit))
+        sentence.sentiment, sentence.score = judge_sentence(
+            work.trellis, first, end, sigmoid(logit), weights.reticence[0]
+        )
         made, first, byte, character = made + 1, end, sentence.end_byte, sentence.end
     return made
 
@@ -133,7 +159,7 @@ def score_texts(
         describe_review(work.trellis, count, logit, work.traits)
         review.outcome, review.score, review.confidence = judge_review(work.traits, weights.head, logit)
         if len(sentences):
-            review.sentences = _judge_sentences(work, weights.transitions, count, logit, sentences[made:])
+            review.sentences = _judge_sentences(work, weights, count, logit, sentences[made:])
             if review.sentences == 1:  # the sentence is the review
                 sentences[made].sentiment, sentences[made].score = review.outcome, review.score
             made += review.sentences

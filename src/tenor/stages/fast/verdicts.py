@@ -57,26 +57,32 @@ def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, 
 
 
 @inlined
-def _in_context(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
+def _in_context(
+    trellis: Trellis, clause: int, review_positive: float, reticence: float
+) -> tuple[float, float, float]:
     """The geometric mean of a clause's own probabilities and the chain's, which alone hide reversals."""
     given, own = trellis.states, alone(trellis, clause)
     yes, no = review_positive, 1 - review_positive
     positive = math.sqrt(own[0] * (yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES]))
     negative = math.sqrt(own[1] * (yes * given[0, clause, REVERSES] + no * given[1, clause, AGREES]))
-    neutral = math.sqrt(own[2] * (yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL]))
+    neutral = reticence * math.sqrt(
+        own[2] * (yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL])
+    )
     share = 1 / (positive + negative + neutral)
     return positive * share, negative * share, neutral * share
 
 
 @inlined
-def judge_sentence(trellis: Trellis, first: int, end: int, review_positive: float) -> tuple[int, float]:
+def judge_sentence(
+    trellis: Trellis, first: int, end: int, review_positive: float, reticence: float
+) -> tuple[int, float]:
     """The sentiment and score of the sentence made of the clauses `first` to `end - 1`.
 
     Its last opinion decides: each clause's probabilities pass on only as far as the next is neutral.
     """
     positive, negative, neutral = 0.0, 0.0, 1.0
     for clause in range(first, end):
-        praise, complaint, silence = _in_context(trellis, clause, review_positive)
+        praise, complaint, silence = _in_context(trellis, clause, review_positive, reticence)
         positive, negative = praise + silence * positive, complaint + silence * negative
         neutral *= silence
     side = POSITIVE if positive >= negative else NEGATIVE

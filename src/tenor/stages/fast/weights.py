@@ -20,16 +20,23 @@ class FastWeights(NamedTuple):
     steps: Array  # float64: the size of one step of polarity, reversal and neutrality
     transitions: Array  # float64, exponentiated
     head: Array  # float64
+    reticence: Array  # one float64, which multiplies a sentence's odds of being neutral
 
     def fault(self) -> str | None:
         """Why kernels cannot safely read these weights, if they cannot."""
         if self.table.ndim != 1 or len(self.table) < 2 or len(self.table).bit_count() != 1:
             return "its n-gram table is malformed"
-        if (self.steps.shape, self.transitions.shape, self.head.shape) != ((3,), TRANSITIONS_SHAPE, HEAD_SHAPE):
+        if (self.steps.shape, self.transitions.shape, self.head.shape) != (
+            (3,),
+            TRANSITIONS_SHAPE,
+            HEAD_SHAPE,
+        ):
             return "its weights have the wrong shape"
         within = (
             (np.abs(self.steps) < 1e6).all()
             and ((self.transitions >= np.exp(-LIMIT)) & (self.transitions <= np.exp(LIMIT))).all()
+            and self.reticence.shape == (1,)
+            and 1e-6 < self.reticence[0] < 1e6
             and (np.abs(self.head) < 1e6).all()
             and (self.head[0, :MARGIN_TRAITS] >= 0).all()
             and not self.head[0, MARGIN_TRAITS:].any()

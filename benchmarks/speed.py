@@ -1,0 +1,142 @@
+"""Speed beside fastText, scikit-learn, VADER and TextBlob, and of the command:  python -m benchmarks.speed"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+import tenor
+from benchmarks import peers
+from benchmarks.common import arguments, print_table, texts_of
+from recipes.corpora import Row, read
+
+ROUNDS = 15
+EXAMPLE = Path(__file__).parents[1] / "examples" / "reviews.csv"
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+_MEASURE = """import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def _seconds(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
+def _megabytes(texts: list[str]) -> float:
+    return sum(len(text.encode()) for text in texts) / 1e6
+
+
+def _speeds(systems: dict[str, tuple[Callable, list[str]]]) -> dict[str, float]:
+    """Median MB/s. Systems take turns, so that a busy spell slows them alike, and each warms up first."""
+    times = {name: [] for name in systems}
+    for _ in range(ROUNDS):
+        for name, (run, texts) in systems.items():
+            run(texts[:5000] if len(texts) > 2000 else texts[:10])
+            times[name].append(_seconds(partial(run, texts)))
+    return {name: _megabytes(systems[name][1]) / statistics.median(taken) for name, taken in times.items()}
+
+
+def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[str, float]]:
+    fasttext, svm, speeds = peers.train_fasttext(training), peers.tfidf_svm(training), {}
+    for length, rows in sets.items():
+        texts = texts_of(rows)
+        sample = texts[:: 1 + int(_megabytes(texts) / 0.2)]  # the slow peers get 200 kB
+        speeds[length] = _speeds(
+            {
+                "tenor": (partial(tenor.score, mode="fast", threads=1), texts),
+                "tenor, two threads": (partial(tenor.score, mode="fast", threads=2), texts),
+                "tenor, each sentence too": (partial(tenor.score_sentences, mode="fast", threads=1), texts),
+                "fastText": (fasttext.predict, [peers.one_line(text) for text in texts]),
+                "TF-IDF + LinearSVC": (svm, sample),
+                "TextBlob": (peers.textblob(), sample),
+                "VADER": (peers.vader(), sample),
+            }
+        )
+    print_table(
+        ["system", *(f"{length}, {unit}" for length in sets for unit in ("MB/s", "× fastText"))],
+        (
+            [
+                name,
+                *(
+                    f"{value:.3g}" if value < 1000 else f"{value:.0f}"
+                    for found in speeds.values()
+                    for value in (found[name], found[name] / found["fastText"])
+                ),
+            ]
+            for name in speeds["long"]
+        ),
+    )
+    return speeds
+
+
+def _command(*words: object, cache: Path | None = None) -> tuple[float, float]:
+    """The seconds and peak megabytes of one run of `tenor`."""
+    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
+    line = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tenor", *map(str, words)]
+    seconds, peak = map(float, subprocess.check_output(line, env=environment).split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def latency(texts: list[str], folder: Path) -> None:
+    small = partial(_command, "score", EXAMPLE, "-o", folder / "small.csv", cache=folder / "cache")
+    first, later = small()[0], statistics.median(small()[0] for _ in range(5))
+    one = statistics.median(_seconds(partial(tenor.analyze, text, "fast")) for text in texts)
+    print_table(
+        ["job", "time"],
+        [
+            ["`tenor.analyze`, one short review", f"{one * 1e6:.0f} µs"],
+            ["`tenor score` on the example file", f"{later:.2f} s"],
+            ["the same, the first time", f"{first:.1f} s"],
+        ],
+    )
+
+
+def large_files(sets: dict[str, list[Row]], speeds: dict[str, dict[str, float]], folder: Path) -> None:
+    table, source, scored = [], folder / "large.csv", folder / "scored.csv"
+    for length, rows in sets.items():
+        part, copies = pa.Table.from_pylist(rows), 0
+        with pyarrow.csv.CSVWriter(source, part.schema) as writer:
+            while source.stat().st_size < 1e9:
+                writer.write_table(part)
+                copies += 1
+        for threads, name in ((1, "tenor"), (2, "tenor, two threads")):
+            os.sync()  # earlier files are not this run's to write
+            seconds, peak = _command("score", source, "-o", scored, "--mode", "fast", "--threads", threads)
+            scored.unlink()
+            speed = copies * _megabytes(texts_of(rows)) / seconds
+            figures = f"{seconds:.1f}", f"{speed:.0f}", f"{speed / speeds[length][name]:.2f}", f"{peak:.0f}"
+            table.append([length, f"{copies * len(rows):,}", threads, *figures])
+    print_table(["1 GB CSV", "rows", "threads", "seconds", "MB of text/s", "× the library", "peak MB"], table)
+
+
+def formats(rows: list[Row], folder: Path) -> None:
+    table, source = [], folder / "rows.csv"
+    pyarrow.csv.write_csv(pa.Table.from_pylist(rows * 3), source)
+    for suffix in ("csv", "csv.gz", "parquet", "jsonl", "json", "xlsx"):
+        path = folder / f"scored.{suffix}"
+        writing = _command("score", source, "-o", path)
+        reading = _command("score", path, "-o", folder / "again.csv")
+        table.append([suffix, *(f"{seconds:.1f} s, {peak:.0f} MB" for seconds, peak in (writing, reading))])
+    print_table([f"{3 * len(rows):,} short reviews", "from CSV to it", "from it to CSV"], table)
+
+
+if __name__ == "__main__":
+    chosen = arguments("Measure speed and memory on a quiet machine.", library_only="skip the command line")
+    sets = {"long": read(chosen.data, "imdb", "test"), "short": read(chosen.data, "apps_stars")}
+    speeds = library(sets, read(chosen.data, "imdb", "train"))
+    if not chosen.library_only:
+        with tempfile.TemporaryDirectory() as scratch:
+            latency(texts_of(sets["short"]), Path(scratch))
+            large_files(sets, speeds, Path(scratch))
+            formats(sets["short"], Path(scratch))

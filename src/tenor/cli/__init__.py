@@ -1,0 +1,5 @@
+"""The `tenor` command."""
+
+from tenor.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,65 @@
+"""Showing things on a terminal, where users' text must stay text."""
+
+import io
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+# Control characters other than line breaks and tabs, and those that reorder text.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LOG_SECONDS = 5
+
+
+def printable(text: str) -> str:
+    """Escapes as JSON does, so that JSON stays valid."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+class PrintableStream(io.RawIOBase):
+    """Standard output for tables, when that is a terminal."""
+
+    def write(self, data: Any) -> int:
+        print(printable(bytes(data).decode()), end="", flush=True)
+        return len(data)
+
+
+@contextmanager
+def progress(state: Callable[[], tuple[int, float | None]], bar: bool) -> Iterator[None]:
+    """Report the rows done and the share read, as a bar or else as a line now and then."""
+    finished = threading.Event()
+
+    def draw() -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+        columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
+            task = shown.add_task("", total=None)
+            while not finished.wait(0.1):
+                rows, share = state()
+                description = f"{rows:,} rows scored" if rows else "Reading"
+                shown.update(
+                    task, description=description, completed=share, total=None if share is None else 1
+                )
+
+    def report() -> None:
+        if bar and not finished.wait(0.3):
+            draw()
+        while not finished.wait(_LOG_SECONDS):
+            rows, share = state()
+            say(f"{rows:,} rows scored" + ("" if share is None else f", {share:.0%} read"))
+
+    reporter = threading.Thread(target=report, daemon=True)
+    reporter.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        reporter.join()

@@ -1,0 +1,129 @@
+"""Scoring a table: its rows stream through the model and come back with ours beside them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenor.errors import TableError
+from tenor.model import Mode, Model
+from tenor.parallel import ordered_map, thread_count
+from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA
+from tenor.tables.cells import as_strings, take
+from tenor.tables.columns import find_text, listed, without_clash
+from tenor.tables.reading import open_table
+from tenor.tables.source import BLOCK_BYTES, Block, Reading, ReadOptions, Source
+from tenor.tables.writing import Target, open_writer
+
+_SAMPLE_ROWS = 200
+# Each thread holds several blocks, and reading and writing keep no more than these busy.
+_MOST_THREADS = 8
+
+
+@dataclass
+class Tally(Reading):
+    """How a run is going. Another thread may watch it."""
+
+    rows: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)  # reviews by sentiment or, without one, by note
+    guarded_cells: int = 0
+
+
+def _text_columns(source: Source, options: ReadOptions) -> list[int]:
+    first = next(source.blocks, None)
+    source.blocks = chain([first] if first else [], source.blocks)
+    sample = [[]] * len(source.schema)
+    if first and not options.text:
+        rows = np.arange(0, len(first[0]), 1 + len(first[0]) // _SAMPLE_ROWS)
+        sample = [as_strings(take(column, rows)).to_pylist() for column in first]
+    return find_text(source.schema.names, sample, options.text)
+
+
+def _joined_text(block: Block, places: list[int]) -> pa.Array:
+    """A line break parts a title from its body, and so ends a sentence."""
+    parts = [as_strings(block[place]) for place in places]
+    return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
+
+
+def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[Block, int]]:
+    before = 0
+    for block in blocks:
+        yield block, before
+        before += len(block[0])
+
+
+def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Block]:
+    """Each review's cells beside each of its sentences, in pieces, since a wide row may repeat many times."""
+    rows = ours[0].to_numpy() - 1
+    widths = sum(pc.binary_length(as_strings(column)).fill_null(0).to_numpy() for column in theirs) + np.ones(
+        rows[-1] + 1
+    )
+    pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BLOCK_BYTES), prepend=-1))
+    for start, end in zip(pieces, [*pieces[1:], len(rows)], strict=True):
+        answers = (column.combine_chunks() for column in ours[start:end].columns[1:])
+        yield [
+            *(take(column, rows[start:end]) for column in theirs),
+            pa.array(rows[start:end] + 1 + before),
+            *answers,
+        ]
+
+
+def _outcomes(reviews: pa.Table) -> Counter[str]:
+    counts = pc.coalesce(reviews["sentiment"], reviews["sentiment_note"]).value_counts().to_pylist()
+    return Counter({count["values"]: count["counts"] for count in counts})
+
+
+def score_file(
+    model: Model,
+    path: Path | None,
+    options: ReadOptions,
+    target: Target,
+    tally: Tally,
+    *,
+    mode: Mode = "auto",
+    sentences: bool = False,
+    threads: int | None = None,
+) -> None:
+    if path and target.path and path.exists() and target.path.is_file() and path.samefile(target.path):
+        raise TableError(f"{path} is both the input and the output. Write to another file.")
+    with open_table(path, options, tally) as source:
+        places = _text_columns(source, options)
+        tally.notes.append(f"Scored the text in {listed(source.schema.names[place] for place in places)}.")
+        # A review's text beside each of its sentences would grow with the square of its length.
+        kept = [place for place in range(len(source.schema)) if not (sentences and place in places)]
+        ours = [*SENTENCE_SCHEMA, *REVIEW_SCHEMA] if sentences else list(REVIEW_SCHEMA)
+        names = without_clash([column.name for column in ours], source.schema.names)
+        if names[0] != ours[0].name:
+            tally.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
+        fields = [*map(source.schema.field, kept), *map(pa.Field.with_name, ours, names)]
+
+        with open_writer(target, pa.schema(fields, None if sentences else source.schema.metadata)) as writer:
+
+            def answer(numbered: tuple[Block, int]) -> tuple[Iterator[Any], Counter[str]]:
+                block, before = numbered
+                texts = _joined_text(block, places)
+                if sentences:
+                    table = model.score_sentences(texts, mode, threads=1)
+                    reviews = table.select(REVIEW_SCHEMA.names).filter(
+                        np.diff(table[0].to_numpy(), prepend=0) > 0
+                    )
+                    blocks = _sentence_blocks([block[place] for place in kept], table, before)
+                else:
+                    reviews = model.score(texts, mode, threads=1)
+                    blocks = iter([[*block, *(column.combine_chunks() for column in reviews.columns)]])
+                encoded = map(writer.encode, blocks)
+                return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
+
+            workers = min(thread_count(threads), _MOST_THREADS)
+            for pieces, outcomes in ordered_map(answer, _numbered(source.blocks), workers):
+                for piece in pieces:
+                    writer.write(piece)
+                tally.rows += outcomes.total()
+                tally.outcomes += outcomes
+            tally.guarded_cells = writer.guarded_cells

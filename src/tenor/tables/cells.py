@@ -1,0 +1,83 @@
+"""One cell or column in the form that another format needs, with its value unchanged."""
+
+import base64
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import simplejson
+
+from tenor.tables.source import Column
+
+# A key that one JSON object lacks, which is not the same as null.
+ABSENT = ...
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _json_default(value: Any) -> Any:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else cell_text(value)
+
+
+# Decimals keep a number's digits: 4.50 stays 4.50. JSON has no NaN, so that becomes null.
+to_json = simplejson.JSONEncoder(
+    ensure_ascii=False, ignore_nan=True, encoding=None, default=_json_default
+).encode
+
+
+def utf8(text: str) -> bytes:
+    """Half of a surrogate pair, which JSON can hold and UTF-8 cannot, is written as its escape."""
+    return text.encode(errors="backslashreplace")
+
+
+def cell_text(cell: Any) -> str | None:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell is ABSENT or cell != cell:
+        return None
+    if isinstance(cell, bool | list | dict):
+        return str(to_json(cell))
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, date | time) and not isinstance(cell, datetime):
+        return cell.isoformat()
+    return format(cell, "f") if isinstance(cell, Decimal) and abs(cell.adjusted()) < 40 else str(cell)
+
+
+def as_values(column: Column) -> list[Any]:
+    if isinstance(column, list):
+        return column
+    if getattr(column.type, "unit", None) == "ns":  # Python's times stop at microseconds
+        try:
+            kind = pa.timestamp("us", column.type.tz) if pa.types.is_timestamp(column.type) else None
+            column = column.cast(kind or (pa.time64 if pa.types.is_time(column.type) else pa.duration)("us"))
+        except pa.ArrowInvalid:
+            column = column.cast(pa.string())
+    values: list[Any] = column.to_pylist()
+    return values
+
+
+def as_strings(column: Column) -> pa.Array:
+    if not isinstance(column, list):
+        kind = column.type
+        if pa.types.is_floating(kind) and (nan := column.is_nan()).true_count:
+            column = pc.if_else(nan, None, column)
+        if kind in _STRINGS or pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64(), pa.bool_()):
+            return column.cast(pa.string())
+    texts = [cell_text(cell) for cell in as_values(column)]
+    return pa.array([text and utf8(text) for text in texts], pa.binary()).view(pa.string())
+
+
+def as_arrow(column: Column, kind: pa.DataType) -> pa.Array:
+    if not isinstance(column, list):
+        return column
+    if kind == pa.string():
+        return as_strings(column)
+    return pa.array(
+        [None if cell is ABSENT else float(cell) if type(cell) is Decimal else cell for cell in column], kind
+    )
+
+
+def take(column: Column, rows: Any) -> Column:
+    return [column[row] for row in rows.tolist()] if isinstance(column, list) else column.take(rows)

@@ -1,0 +1,136 @@
+"""Finding the text column, and naming columns so that none is overwritten."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
+from tenor.errors import TableError
+
+_TEXT_WORDS = {
+    "text", "review", "comment", "content", "body", "feedback", "message", "tweet", "sentence", "verbatim", "opinion",
+}  # fmt: skip
+# Words that may stand beside those and still mean the review: "full_text", "Customer Comments".
+_HARMLESS_WORDS = {
+    "full",
+    "customer",
+    "user",
+    "verified",
+    "raw",
+    "original",
+    "product",
+    "free",
+    "open",
+    "the",
+    "your",
+}
+# Words that make a column something else, however much it reads like prose.
+_OTHER_WORDS = {
+    "title",
+    "headline",
+    "summary",
+    "reply",
+    "response",
+    "date",
+    "time",
+    "name",
+    "author",
+    "url",
+    "id",
+}
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+# A word, or two characters of a script without spaces.
+_SPOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]\S*")
+
+
+def plain_name(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _words(name: str) -> set[str]:
+    joined = re.sub(r"(?i)review(?=text|body)", r"\g<0> ", name)
+    return {word.lower().removesuffix("s") for word in _WORDS.findall(joined)}
+
+
+def names_text(name: str, chosen: Sequence[str]) -> bool:
+    """Whether a header cell is a column that the user chose, or else a usual name for the text."""
+    if chosen:
+        return plain_name(name) in map(plain_name, chosen)
+    words = _words(name[:100]) - _HARMLESS_WORDS
+    return bool(words) and words <= _TEXT_WORDS
+
+
+def listed(names: Iterable[str]) -> str:
+    shown = [repr(name[:60]) for name in names]
+    return ", ".join(shown[:40]) + (f" and {len(shown) - 40:,} more" if len(shown) > 40 else "")
+
+
+def _named_column(names: Sequence[str], wanted: str) -> int:
+    found = [place for place, name in enumerate(names) if name == wanted]
+    found = found or [place for place, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
+    if not found:
+        raise TableError(
+            f"Column {wanted!r} not found; the file has {listed(names)}. Choose one with --text."
+        )
+    if len(found) > 1:
+        raise TableError(f"{len(found)} columns are called {wanted!r}. Rename all but one.")
+    return found[0]
+
+
+def _mean_words(cells: Iterable[Any]) -> float | None:
+    """None for a column with nothing in it."""
+    filled = [cell for cell in cells if cell is not None and cell != ""]
+    words = sum(len(_SPOKEN.findall(cell[:300])) for cell in filled if isinstance(cell, str))
+    return words / len(filled) if filled else None
+
+
+def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Sequence[str]) -> list[int]:
+    """The places of the chosen columns, or of the one column that is plainly the text.
+
+    `sample` holds some cells of each column.
+    """
+    if chosen:
+        return list(dict.fromkeys(_named_column(names, wanted) for wanted in chosen))
+    lengths = [_mean_words(cells) for cells in sample]
+    # A column of 0s and 1s called "feedback" is not the text.
+    named = {place for place, name in enumerate(names) if names_text(name, ()) and lengths[place] != 0}
+    prose = {
+        place
+        for place, name in enumerate(names)
+        if (lengths[place] or 0) >= 3 and not _words(name) & _OTHER_WORDS
+    }
+    hinted = {place for place in prose if _words(names[place]) & _TEXT_WORDS}
+    worded = {place for place in range(len(names)) if lengths[place]}
+    found = (
+        hinted or (named & worded) or named or prose or (set(range(len(names))) if len(names) == 1 else set())
+    )
+    if len(found) != 1:
+        rivals = (
+            f"{listed(names[place] for place in sorted(found))} could each be it"
+            if found
+            else "none stands out"
+        )
+        raise TableError(
+            f"Which column holds the text? The file has {listed(names)}, and {rivals}. "
+            "Choose with --text, repeated to join several."
+        )
+    return list(found)
+
+
+def without_clash(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """Our names, all with one suffix if any is taken. Case aside, because databases ignore it."""
+    taken = set(map(plain_name, theirs))
+    renamed = ([name + (f"_{number}" if number > 1 else "") for name in ours] for number in count(1))
+    return next(names for names in renamed if taken.isdisjoint(names))
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Names for formats that cannot repeat one: the second "note" becomes "note_2"."""
+    taken, seen, result = set(names), set(), []
+    for name in names:
+        if name in seen:
+            name = next(other for number in count(2) if (other := f"{name}_{number}") not in taken)
+        taken.add(name)
+        seen.add(name)
+        result.append(name)
+    return result

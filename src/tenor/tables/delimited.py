@@ -1,0 +1,149 @@
+"""Reading CSV and TSV.
+
+Python's csv module says what a file means, since it can be strict about quotes and easy about short
+rows. Arrow is ten times faster, so it reads each block on which the two are sure to agree.
+"""
+
+import contextlib
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tenor.errors import TableError
+from tenor.simd import WINDOW
+from tenor.tables.csv_kernels import sound_rows
+from tenor.tables.dialect import Layout
+from tenor.tables.header import describe, extent
+from tenor.tables.source import MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, string_schema
+from tenor.tables.streams import count_lines
+
+_STANDARD: dict[str, Any] = {}
+_BACKSLASHES: dict[str, Any] = {"escapechar": "\\"}  # as Spark and MySQL write
+_UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
+
+
+class _Parser:
+    """Parses the whole rows at the front of a buffer, and says how many bytes they took."""
+
+    def __init__(self, layout: Layout, line: int) -> None:
+        self.delimiter, self.spaced, self.width = layout.delimiter, layout.spaced, len(layout.header.names)
+        self.line = line
+        self.quoting = _STANDARD
+        # Commas and semicolons are too common in prose for such files to go without quoting.
+        self.may_be_unquoted = self.delimiter not in ",;" and self.width > 1
+
+    def _one_row_a_line(self, data: bytes) -> bool:
+        """Whether quotes are just text here, so that honouring a stray pair would join several rows."""
+        if not self.may_be_unquoted:
+            return False
+        return all(
+            line.count(self.delimiter.encode()) == self.width - 1 for line in data.splitlines()[:-1] if line
+        )
+
+    def _with_arrow(self, data: bytes, last: bool) -> tuple[Block, int] | None:
+        size = sound_rows(np.frombuffer(data + bytes(WINDOW), np.uint8), len(data), ord(self.delimiter))
+        if size == 0 or (last and size < len(data)) or data.startswith(b"\xef\xbb\xbf"):
+            return None
+        names = [str(place) for place in range(self.width)]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(pa.py_buffer(data)[:size]),
+                pyarrow.csv.ReadOptions(use_threads=False, block_size=size + 1, column_names=names),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(check_utf8=False, column_types=string_schema(names)),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if self.may_be_unquoted and len(table) < count_lines(data[:size]) and self._one_row_a_line(data):
+            self.quoting = _UNQUOTED
+            return None
+        return [column.combine_chunks() for column in table.columns], size
+
+    def _with_python(self, data: bytes, last: bool, quoting: dict[str, Any]) -> tuple[Block, int]:
+        text = (data if last else data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]).decode()
+        stream = io.StringIO(text, newline="")
+        reader = csv.reader(
+            stream, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True, **quoting
+        )
+        rows, done, line = [], 0, self.line
+        try:
+            for row in reader:
+                cut_short = quoting is _UNQUOTED and len(row) < self.width and extent(row)
+                if len(row) != self.width and (extent(row) > self.width or cut_short):
+                    raise TableError(
+                        f"Line {line:,} has {len(row)} cells but the header has {self.width}. Put quotes around a "
+                        f"cell that holds {self.delimiter!r}, or check --delimiter and --header-row."
+                    )
+                rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
+                done, line = stream.tell(), self.line + reader.line_num
+        except csv.Error as error:
+            if last or "end of data" not in str(error):
+                raise TableError(
+                    f"The row at line {line:,} has a quotation mark out of place, so its end is unclear. "
+                    'Close the quoted cell, and write "" for a mark inside it.'
+                ) from error
+        columns = list(zip(*rows, strict=True)) or [()] * self.width
+        return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
+
+    def parse(self, data: bytes, last: bool) -> tuple[Block, int]:
+        if self.quoting is _STANDARD and not self.spaced and (parsed := self._with_arrow(data, last)):
+            return parsed
+        try:
+            return self._with_python(data, last, self.quoting)
+        except TableError:
+            for quoting, possible in ((_BACKSLASHES, b'\\"' in data), (_UNQUOTED, self.may_be_unquoted)):
+                if possible and self.quoting is _STANDARD:
+                    with contextlib.suppress(TableError):
+                        parsed, self.quoting = self._with_python(data, last, quoting), quoting
+                        return parsed
+            raise
+
+
+def _without_blank_rows(block: Block, reading: Reading) -> Block:
+    blank = np.ones(len(block[0]), bool)
+    for column in block:
+        blank &= np.asarray(pc.ascii_is_space(column)) | (np.asarray(pc.binary_length(column)) == 0)
+        if not blank.any():
+            return block
+    reading.blank_rows += int(blank.sum())
+    return [pc.filter(column, pa.array(~blank)) for column in block]
+
+
+def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Reading) -> Iterator[Block]:
+    following: bytes | None = b""
+    left_over = 0
+    while following is not None:
+        data, following = data + following, next(chunks, None)
+        if following is None:
+            data = data.rstrip(b"\r\n")
+            data += b"\n" * bool(data)
+        elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
+            continue
+        block, size = parser.parse(data, following is None)
+        parser.line += count_lines(data[:size])
+        data = data[size:]
+        left_over = min(len(data), MAX_ROW_BYTES // 2)
+        if len(data) > MAX_ROW_BYTES:
+            raise TableError(
+                f"The row at line {parser.line:,} is over 100 MB. Does it leave a quotation mark open?"
+            )
+        # In a single column, a blank row is a review with no text.
+        yield block if parser.width == 1 else _without_blank_rows(block, reading)
+
+
+def read_delimited(
+    start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: Reading
+) -> Source:
+    reading.notes += describe(layout.header, layout.rows, options)
+    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]))
+    return Source(
+        string_schema(layout.header.names), _blocks(start[layout.data_start :], chunks, parser, reading)
+    )

@@ -1,0 +1,47 @@
+"""A table of any format, as column names and a stream of blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+BLOCK_BYTES = 1 << 21
+MAX_ROW_BYTES = 100_000_000
+
+# Cells that need not share a type, as in JSON and Excel, stay Python values so that none is changed.
+Column = pa.Array | list[Any]
+Block = list[Column]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about the file. Whatever is left out is worked out from the file."""
+
+    text: tuple[str, ...] = ()
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_row: int | None = None  # from 1; 0 for none
+    sheet: str | None = None
+
+
+@dataclass
+class Source:
+    """`schema` has the types that Parquet would give the columns. Names may repeat."""
+
+    schema: pa.Schema
+    blocks: Iterator[Block]
+
+
+@dataclass
+class Reading:
+    """What the user should hear about a file while it is read, and afterwards."""
+
+    notes: list[str] = field(default_factory=list)
+    blank_rows: int = 0
+    share_done: float | None = None
+
+
+def string_schema(names: list[str]) -> pa.Schema:
+    return pa.schema([(name, pa.string()) for name in names])

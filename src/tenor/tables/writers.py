@@ -1,0 +1,112 @@
+"""Writing CSV, TSV, JSON Lines, JSON and Parquet."""
+
+from abc import ABC, abstractmethod
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from tenor.simd import WINDOW
+from tenor.tables.cells import ABSENT, as_arrow, as_strings, as_values, to_json, utf8
+from tenor.tables.columns import distinct
+from tenor.tables.csv_kernels import join_rows
+from tenor.tables.formulas import guard_formulas
+from tenor.tables.source import Block
+from tenor.text.batches import to_texts
+
+_ROW_GROUP_BYTES = 1 << 25
+
+
+class Writer(ABC):
+    """Any thread may `encode` a block; one thread must `write` the results, in order."""
+
+    guarded_cells = 0
+
+    @abstractmethod
+    def encode(self, block: Block) -> Any: ...
+
+    @abstractmethod
+    def write(self, encoded: Any) -> None: ...
+
+    def finish(self) -> None:  # noqa: B027
+        """Complete the file."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of what was held, whether or not the file is complete."""
+
+
+class DelimitedWriter(Writer):
+    def __init__(self, file: IO[bytes], schema: pa.Schema, delimiter: str, verbatim: bool) -> None:
+        self._file, self._delimiter, self._verbatim = file, ord(delimiter), verbatim
+        self.write(self.encode([[name] for name in schema.names]))
+
+    def encode(self, block: Block) -> tuple[memoryview, int]:
+        columns, guarded = [], 0
+        for column in block:
+            cells = as_strings(column)
+            if not self._verbatim and not (
+                isinstance(column, pa.Array) and pa.types.is_primitive(column.type)
+            ):
+                cells, count = guard_formulas(cells)
+                guarded += count
+            columns.append(cells)
+        data, offsets = to_texts(pa.concat_arrays([*columns, as_strings([" " * WINDOW])]))
+        out = np.empty(2 * len(data) + 3 * len(offsets), np.uint8)
+        return out.data[: join_rows(data, offsets[:-1], len(block), self._delimiter, out)], guarded
+
+    def write(self, encoded: tuple[memoryview, int]) -> None:
+        self._file.write(encoded[0])
+        self.guarded_cells += encoded[1]
+
+
+class JsonWriter(Writer):
+    """One object a line, inside an array or not."""
+
+    def __init__(self, file: IO[bytes], schema: pa.Schema, as_array: bool) -> None:
+        self._file, self._names, self._as_array, self._started = file, distinct(schema.names), as_array, False
+        self._between = ",\n" if as_array else "\n"
+        file.write(b"[\n" if as_array else b"")
+
+    def encode(self, block: Block) -> bytes:
+        rows = (zip(self._names, row, strict=True) for row in zip(*map(as_values, block), strict=True))
+        return utf8(
+            self._between.join(
+                to_json({name: cell for name, cell in row if cell is not ABSENT}) for row in rows
+            )
+        )
+
+    def write(self, encoded: bytes) -> None:
+        self._file.write(self._between.encode() * self._started + encoded)
+        self._started = True
+
+    def finish(self) -> None:
+        self._file.write(b"\n" * self._started + b"]\n" * self._as_array)
+
+
+class ParquetWriter(Writer):
+    def __init__(self, file: IO[bytes], schema: pa.Schema) -> None:
+        import pyarrow.parquet as pq
+
+        fields = (field.with_name(name) for field, name in zip(schema, distinct(schema.names), strict=True))
+        self._schema = pa.schema(fields, schema.metadata)
+        self._writer = pq.ParquetWriter(file, self._schema)
+        self._waiting: list[pa.RecordBatch] = []
+        self._waiting_bytes = 0
+
+    def encode(self, block: Block) -> pa.RecordBatch:
+        columns = [as_arrow(column, kind) for column, kind in zip(block, self._schema.types, strict=True)]
+        return pa.record_batch(columns, schema=self._schema)
+
+    def write(self, encoded: pa.RecordBatch) -> None:
+        self._waiting.append(encoded)
+        self._waiting_bytes += encoded.nbytes
+        if self._waiting_bytes > _ROW_GROUP_BYTES:
+            self.finish()
+
+    def finish(self) -> None:
+        if self._waiting:
+            self._writer.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting, self._waiting_bytes = [], 0
+
+    def close(self) -> None:
+        self._writer.close()

@@ -1,0 +1,71 @@
+"""Opening any output as a Writer."""
+
+import gzip
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+import pyarrow as pa
+
+from tenor.atomic import atomic_path
+from tenor.errors import TableError
+from tenor.tables.formats import WRITABLE, format_of, is_gzip
+from tenor.tables.writers import DelimitedWriter, JsonWriter, ParquetWriter, Writer
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file or, without a path, a stream. It is checked when made, before any work is done."""
+
+    path: Path | None = None
+    format: str | None = None
+    verbatim: bool = False
+    stream: IO[bytes] | None = None
+
+    @property
+    def kind(self) -> str | None:
+        return self.format or (format_of(self.path) if self.path else "csv")
+
+    def __post_init__(self) -> None:
+        if self.path and (self.path.is_dir() or not self.path.parent.is_dir()):
+            raise TableError(f"Cannot write {self.path}: it is a folder, or its folder does not exist.")
+        if self.kind not in WRITABLE:
+            asked = self.format or str(self.path)
+            raise TableError(
+                f"Cannot write {asked!r}. End the name in, or give --to, one of {', '.join(WRITABLE)}."
+            )
+
+
+def _writer(file: IO[bytes], schema: pa.Schema, target: Target) -> Writer:
+    if target.kind == "xlsx":
+        from tenor.tables.excel_writer import ExcelWriter
+
+        return ExcelWriter(file, schema)
+    if target.kind == "parquet":
+        return ParquetWriter(file, schema)
+    if target.kind in ("json", "jsonl"):
+        return JsonWriter(file, schema, as_array=target.kind == "json")
+    return DelimitedWriter(file, schema, "\t" if target.kind == "tsv" else ",", target.verbatim)
+
+
+@contextmanager
+def open_writer(target: Target, schema: pa.Schema) -> Iterator[Writer]:
+    """A file appears only if the block succeeds."""
+    try:
+        with ExitStack() as stack:
+            file = target.stream or sys.stdout.buffer
+            if target.path:
+                file = stack.enter_context(stack.enter_context(atomic_path(target.path)).open("wb"))
+                if is_gzip(target.path):
+                    file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0)))
+            writer = stack.enter_context(closing(_writer(file, schema, target)))
+            yield writer
+            writer.finish()
+            file.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TableError(f"Cannot write {target.path or 'the output'}: {error.strerror or error}.") from error
