@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE
 
 _ONE = r"\b(?:only|(?:my|the) one|minor|small|slight|biggest|main) (?:\w+ )?"
-_COMPLAINT = rf"""{_ONE}(?:complaint|drawback|down ?side|downfall|gripe|negative|con|problem|issue|flaw|criticism
-|quibble|disappointment|annoyance|bad (?:thing|part))s?\b|\bonly (?:thing|part) (?:that )?i (?:do|did)(?:n.?t| not) like
+_COMPLAINT = rf"""{_ONE}(?:complaint|drawback|down ?side|downfall|gripe|negative|con|problem|issue
+|flaw|criticism|quibble|disappointment|annoyance|bad (?:thing|part))s?\b
+|\bonly (?:thing|part) (?:that )?i (?:do|did)(?:n.?t| not) like
 |\bi (?:just|only|do) wish|\bon the (?:down|negative|minus) ?side|^cons? ?:|^the bad ?:"""
-_PRAISE = r"""\b(?:only|(?:the) one) (?:\w+ )?(?:(?:good|positive|nice|redeeming) (?:thing|part|point|feature|quality|aspect)
-|plus|positive|pro|upside|bright spot|saving grace)s?\b|\bonly (?:thing|part) (?:that )?i (?:liked?|enjoyed)
+_PRAISE = r"""\b(?:only|(?:the) one) (?:\w+ )?(?:(?:good|positive|nice|redeeming)
+ (?:thing|part|point|feature|quality|aspect)|plus|positive|pro|upside|bright spot|saving grace)s?\b
+|\bonly (?:thing|part) (?:that )?i (?:liked?|enjoyed)
 |\bon the (?:plus|positive|bright|up) ?side|^pros? ?:|^the good ?:"""
 _CUES = {NEGATIVE: re.compile(_COMPLAINT.replace("\n", "")), POSITIVE: re.compile(_PRAISE.replace("\n", ""))}
 _ANY = re.compile(r"only| one |minor|small|slight|biggest|main|wish|side|:")
@@ -29,6 +31,7 @@ def asides(text: str) -> Iterator[tuple[int, int, int]]:
     for clause in _CLAUSE.finditer(text.encode().lower()):
         words = clause[0].decode().strip()
         for label, cue in _CUES.items():
-            if _ANY.search(words) and (found := cue.search(words)):
-                if not _DENIED.search(words[: found.end() + 8]) and len(words) > found.end() + 8:
-                    yield clause.start(), clause.end(), label
+            found = _ANY.search(words) and cue.search(words)
+            # A cue needs something after it, and no "no" or "none" near it.
+            if found and len(words) > found.end() + 8 and not _DENIED.search(words[: found.end() + 8]):
+                yield clause.start(), clause.end(), label

@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 REVIEWS = (
-    "imdb", "amazon_categories", "hotels_tripadvisor", "yelp_restaurants", "games_steam", "apps_stars", "clothing",
+    "imdb", "amazon_categories", "hotels_tripadvisor", "yelp_restaurants", "games_steam",
+    "apps_stars", "clothing",
 )  # fmt: skip
 SHORT = ("sst", "dynasent", "tweeteval")
 EXTRA = ("amazon_24", "amazon_stars", "pros_cons")
@@ -56,6 +57,6 @@ def training_rows(data: Path) -> dict[str, list[Row]]:
 
 
 def is_held_out(name: str, row: Row) -> bool:
-    """Whether a training row is set aside for validation and calibration. A review's sentences stay together."""
+    """Whether a row is set aside for validation and calibration. A review's sentences stay together."""
     percent = {"dynasent": 40, SENTENCES: 40}.get(name, 12)
     return zlib.crc32(str(row["doc_id"] if name == SENTENCES else row["text"]).encode()) % 100 < percent

@@ -98,7 +98,7 @@ class Calibration(NamedTuple):
 
 
 def calibration(held_out: dict[str, list[Row]], random: np.random.Generator) -> Calibration:
-    """Held-out rows, weighted to stand for a file of reviews: mostly opinions, some with none, some with both."""
+    """Held-out rows, weighted like a file of reviews: most have one opinion, some none, some both."""
 
     def having(names: tuple[str, ...], *labels: str) -> list[str]:
         return [row["text"] for name in names for row in held_out[name] if row["label"] in labels]

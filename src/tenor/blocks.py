@@ -73,7 +73,7 @@ def load_block(_: Any, values: Any, at: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), BLOCK)
-        loaded = builder.load(pointer(context, builder, values, *args, BLOCK, kind), align=1)
+        loaded = builder.load(pointer(context, builder, values, args[0], args[1], BLOCK, kind), align=1)
         return builder.zext(loaded, _VALUES)
 
     return _block(values, types.int64), build
@@ -84,7 +84,9 @@ def store_block(_: Any, values: Any, at: Any, block: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), BLOCK)
         builder.store(
-            builder.trunc(args[2], kind), pointer(context, builder, values, *args[:2], BLOCK, kind), align=1
+            builder.trunc(args[2], kind),
+            pointer(context, builder, values, args[0], args[1], BLOCK, kind),
+            align=1,
         )
 
     return types.none(values, types.int64, _block), build

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from tenor.errors import TenorError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -32,17 +33,28 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
         yield from map(function, chain(ahead, items))
         return
     pool = ThreadPoolExecutor(threads - 1)
-    results: deque[Future[Result]] = deque()
+    jobs: deque[tuple[Item, Future[Result]]] = deque()
+
+    def help_out() -> bool:
+        """Take over the first job that no helper has started."""
+        for place, (item, future) in enumerate(jobs):
+            if future.cancel():
+                done: Future[Result] = Future()
+                done.set_result(function(item))
+                jobs[place] = item, done
+                return True
+        return False
+
     try:
         for item in chain((ahead.popleft() for _ in range(3)), items):
-            if sum(not result.done() for result in results) < 2 * (threads - 1):
-                results.append(pool.submit(function, item))
-            else:  # each helper has its next item already
-                results.append(Future())
-                results[-1].set_result(function(item))
-            while results and (results[0].done() or len(results) > 4 * threads):
-                yield results.popleft().result()
-        while results:
-            yield results.popleft().result()
+            jobs.append((item, pool.submit(function, item)))
+            if sum(not future.done() for _, future in jobs) > threads + 1:
+                help_out()
+            while jobs and (jobs[0][1].done() or len(jobs) > 4 * threads):
+                yield jobs.popleft()[1].result()
+        while help_out():
+            pass
+        while jobs:
+            yield jobs.popleft()[1].result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tenor.arrays import bitmap, number_array, string_array
 from tenor.jit import Array, kernel
 from tenor.simd import copy_bytes
 from tenor.stages.fast.scoring import NOTES
@@ -91,17 +92,10 @@ def _gather(data: Array, starts: Array, sizes: Array, offsets: Array, joined: Ar
         offsets[row + 1] = offsets[row] + sizes[row]
 
 
-def _column(kind: pa.DataType, size: int, valid: Array | None, *buffers: Array) -> pa.Array:
-    # Not `pa.array`, which is slower and imports pandas.
-    return pa.Array.from_buffers(
-        kind, size, [part if part is None else pa.py_buffer(part) for part in (valid, *buffers)]
-    )
-
-
 def _strings(data: Array, starts: Array, sizes: Array) -> pa.Array:
     offsets, joined = np.zeros(len(starts) + 1, np.int32), np.empty(sizes.sum(), np.uint8)
     _gather(data, starts, sizes, offsets, joined)
-    return _column(pa.string(), len(starts), None, offsets, joined)
+    return string_array(offsets, joined)
 
 
 @kernel
@@ -116,14 +110,18 @@ def _spell(reviews: Array, offsets: Array, letters: Array) -> None:
 
 
 def review_table(reviews: Array) -> pa.Table:
-    size, judged = len(reviews), np.packbits(reviews["outcome"] < len(SENTIMENTS), bitorder="little")
-    offsets, letters = np.empty((3, size + 1), np.int32), np.empty((3, _WIDEST * size), np.uint8)
+    judged = reviews["outcome"] < len(SENTIMENTS)
+    answered, noted = bitmap(judged), bitmap(~judged)
+    offsets, letters = (
+        np.empty((3, len(reviews) + 1), np.int32),
+        np.empty((3, _WIDEST * len(reviews)), np.uint8),
+    )
     _spell(reviews, offsets, letters)
     sentiment, stage, note = (
-        _column(pa.string(), size, valid, offsets[column], letters[column, : offsets[column, -1]].copy())
-        for column, valid in enumerate((judged, judged, ~judged))
+        string_array(offsets[column], letters[column, : offsets[column, -1]].copy(), valid)
+        for column, valid in enumerate((answered, answered, noted))
     )
-    numbers = (_column(pa.float64(), size, judged, reviews[name].copy()) for name in ("score", "confidence"))
+    numbers = (number_array(reviews[name], answered) for name in ("score", "confidence"))
     return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
 
 

@@ -18,7 +18,7 @@ from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA
 from tenor.tables.cells import as_strings, take
 from tenor.tables.columns import find_text, listed, without_clash
 from tenor.tables.reading import open_table
-from tenor.tables.source import BLOCK_BYTES, Block, Reading, ReadOptions, Source
+from tenor.tables.source import BLOCK_BYTES, Block, Reading, ReadOptions, Source, columns_of
 from tenor.tables.writing import Target, open_writer
 
 _SAMPLE_ROWS = 200
@@ -38,7 +38,7 @@ class Tally(Reading):
 def _text_columns(source: Source, options: ReadOptions) -> list[int]:
     first = next(source.blocks, None)
     source.blocks = chain([first] if first else [], source.blocks)
-    sample = [[]] * len(source.schema)
+    sample: list[list[Any]] = [[]] * len(source.schema)
     if first and not options.text:
         rows = np.arange(0, len(first[0]), 1 + len(first[0]) // _SAMPLE_ROWS)
         sample = [as_strings(take(column, rows)).to_pylist() for column in first]
@@ -66,7 +66,7 @@ def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Blo
     )
     pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BLOCK_BYTES), prepend=-1))
     for start, end in zip(pieces, [*pieces[1:], len(rows)], strict=True):
-        answers = (column.combine_chunks() for column in ours[start:end].columns[1:])
+        answers = columns_of(ours[start:end])[1:]
         yield [
             *(take(column, rows[start:end]) for column in theirs),
             pa.array(rows[start:end] + 1 + before),
@@ -116,7 +116,7 @@ def score_file(
                     blocks = _sentence_blocks([block[place] for place in kept], table, before)
                 else:
                     reviews = model.score(texts, mode, threads=1)
-                    blocks = iter([[*block, *(column.combine_chunks() for column in reviews.columns)]])
+                    blocks = iter([[*block, *columns_of(reviews)]])
                 encoded = map(writer.encode, blocks)
                 return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
 

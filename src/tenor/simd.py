@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic
 
 WINDOW = 64
 
@@ -21,6 +21,7 @@ operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def pointer(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int, kind: Any) -> Any:
+    """The address of `count` items from `array[at]`, as a pointer to `kind`."""
     view = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
         for index in (at, builder.add(at, _I64(count - 1))):
@@ -42,7 +43,7 @@ def load8(_: Any, data: Any, at: Any) -> Any:
     """Bytes `at` to `at + 7` as one integer."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(pointer(context, builder, data, *args, 8, _I64), align=1)
+        return builder.load(pointer(context, builder, data, args[0], args[1], 8, _I64), align=1)
 
     return types.int64(data, types.int64), build
 

@@ -1,5 +1,7 @@
 """The commands, and what happens when one fails."""
 
+import atexit
+import gc
 import signal
 import sys
 from io import TextIOWrapper
@@ -37,6 +39,9 @@ def _tenor(
 
 
 def main() -> None:
+    # Numba loads many objects and drops none, and collecting among them takes a sixth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Unwind as for Ctrl-C, so that an unfinished output is removed.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:

@@ -30,9 +30,7 @@ def _summarise(tally: Tally, target: Target, seconds: float) -> None:
         say(f"Left out {_counted(tally.blank_rows, 'blank row')}.")
     if tally.guarded_cells:
         cells = _counted(tally.guarded_cells, "cell")
-        say(
-            f"Put an apostrophe before {cells} that a spreadsheet would run as a formula; --verbatim does not."
-        )
+        say(f"Put an apostrophe before {cells} that a spreadsheet would run as a formula (see --verbatim).")
     say(
         f"Scored {_counted(tally.rows, 'row')} in {seconds:.1f} s"
         + (f" into {target.path}" if target.path else "")

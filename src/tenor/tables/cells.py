@@ -3,17 +3,21 @@
 import base64
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import simplejson
 
+from tenor.arrays import bitmap, flags_of, number_array, strings
 from tenor.tables.source import Column
 
 # A key that one JSON object lacks, which is not the same as null.
 ABSENT = ...
-_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+_CAST_AS_TEXT = (pa.string(), pa.large_string(), pa.string_view(), pa.float32(), pa.bool_(), pa.date32())
+_STEPS = 10_000
 
 
 def _json_default(value: Any) -> Any:
@@ -58,15 +62,31 @@ def as_values(column: Column) -> list[Any]:
     return values
 
 
+@cache
+def _fractions() -> pa.Array:
+    return number_array(np.arange(-_STEPS, _STEPS + 1) / _STEPS).cast(pa.string())
+
+
+def _float_strings(column: pa.Array) -> pa.Array:
+    """Scores have four decimals, and looking those up is five times faster than printing them."""
+    values = np.frombuffer(column.buffers()[1], np.float64, len(column), 8 * column.offset)
+    steps = np.rint(values.clip(-1, 1) * _STEPS) + 0.0
+    if (steps / _STEPS).tobytes() == values.tobytes() and not np.isnan(steps).any():
+        valid = bitmap(flags_of(column.is_valid()))
+        return _fractions().take(number_array(steps.astype(np.int32) + _STEPS, valid))
+    return pc.if_else(column.is_nan(), pa.nulls(len(column), pa.string()), column.cast(pa.string()))
+
+
 def as_strings(column: Column) -> pa.Array:
     if not isinstance(column, list):
-        kind = column.type
-        if pa.types.is_floating(kind) and (nan := column.is_nan()).true_count:
-            column = pc.if_else(nan, None, column)
-        if kind in _STRINGS or pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64(), pa.bool_()):
+        if column.type == pa.float64():
+            return _float_strings(column)
+        if column.type in _CAST_AS_TEXT or pa.types.is_integer(column.type):
             return column.cast(pa.string())
     texts = [cell_text(cell) for cell in as_values(column)]
-    return pa.array([text and utf8(text) for text in texts], pa.binary()).view(pa.string())
+    return strings(
+        [utf8(text or "") for text in texts], bitmap(np.array([text is not None for text in texts], bool))
+    )
 
 
 def as_arrow(column: Column, kind: pa.DataType) -> pa.Array:
@@ -80,4 +100,8 @@ def as_arrow(column: Column, kind: pa.DataType) -> pa.Array:
 
 
 def take(column: Column, rows: Any) -> Column:
-    return [column[row] for row in rows.tolist()] if isinstance(column, list) else column.take(rows)
+    return (
+        [column[row] for row in rows.tolist()]
+        if isinstance(column, list)
+        else column.take(number_array(rows))
+    )

@@ -1,5 +1,6 @@
 """Finding the text column, and naming columns so that none is overwritten."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -8,7 +9,8 @@ from typing import Any
 from tenor.errors import TableError
 
 _TEXT_WORDS = {
-    "text", "review", "comment", "content", "body", "feedback", "message", "tweet", "sentence", "verbatim", "opinion",
+    "text", "review", "comment", "content", "body", "feedback", "message", "tweet",
+    "sentence", "verbatim", "opinion",
 }  # fmt: skip
 # Words that may stand beside those and still mean the review: "full_text", "Customer Comments".
 _HARMLESS_WORDS = {
@@ -77,11 +79,11 @@ def _named_column(names: Sequence[str], wanted: str) -> int:
     return found[0]
 
 
-def _mean_words(cells: Iterable[Any]) -> float | None:
-    """None for a column with nothing in it."""
+def _mean_words(cells: Iterable[Any]) -> float:
+    """NaN for a column with nothing in it."""
     filled = [cell for cell in cells if cell is not None and cell != ""]
     words = sum(len(_SPOKEN.findall(cell[:300])) for cell in filled if isinstance(cell, str))
-    return words / len(filled) if filled else None
+    return words / len(filled) if filled else math.nan
 
 
 def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Sequence[str]) -> list[int]:
@@ -91,18 +93,17 @@ def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Seq
     """
     if chosen:
         return list(dict.fromkeys(_named_column(names, wanted) for wanted in chosen))
-    lengths = [_mean_words(cells) for cells in sample]
-    # A column of 0s and 1s called "feedback" is not the text.
-    named = {place for place, name in enumerate(names) if names_text(name, ()) and lengths[place] != 0}
-    prose = {
-        place
-        for place, name in enumerate(names)
-        if (lengths[place] or 0) >= 3 and not _words(name) & _OTHER_WORDS
-    }
+    places, lengths = set(range(len(names))), [_mean_words(cells) for cells in sample]
+    named = {place for place in places if names_text(names[place], ())}
+    prose = {place for place in places if lengths[place] >= 3 and not _words(names[place]) & _OTHER_WORDS}
     hinted = {place for place in prose if _words(names[place]) & _TEXT_WORDS}
-    worded = {place for place in range(len(names)) if lengths[place]}
+    # The best evidence first. A column of 0s and 1s, or of labels, called "feedback" is not the text.
     found = (
-        hinted or (named & worded) or named or prose or (set(range(len(names))) if len(names) == 1 else set())
+        hinted | {place for place in named if lengths[place] > 1.2}
+        or {place for place in named if lengths[place] != 0}
+        or prose
+        or {place for place in named if _words(names[place]) & {"text", "review"}}
+        or (places if len(places) == 1 else set())
     )
     if len(found) != 1:
         rivals = (

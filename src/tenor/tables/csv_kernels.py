@@ -1,9 +1,10 @@
 """The two things that Arrow's CSV code lacks: checking quotes, and quoting only where needed."""
 
 from tenor.jit import Array, inlined, kernel
-from tenor.simd import WINDOW, between, copy_bytes, lowest_bit
+from tenor.simd import WINDOW, between, copy_bytes, lowest_bit, shift_right
 
-_QUOTE, _NEWLINE, _RETURN, _TAB, _SEMICOLON = b'"\n\r\t;'
+_QUOTE, _APOSTROPHE, _NEWLINE, _RETURN, _TAB, _SEMICOLON = b"\"'\n\r\t;"
+_SHORT = 32
 
 
 @inlined
@@ -11,64 +12,76 @@ def _ends_cell(byte: int, delimiter: int) -> bool:
     return byte == delimiter or byte == _NEWLINE or byte == _RETURN
 
 
+@inlined
+def _find(data: Array, at: int, byte: int) -> int:
+    return between(data, at, byte, byte)  # type: ignore[no-any-return]
+
+
 @kernel
 def sound_rows(data: Array, size: int, delimiter: int) -> int:
     """Where the last whole row ends, or 0 if a quoted cell ends before its delimiter.
 
-    Arrow reads on past such a cell and loses rows without a word. `data` needs WINDOW spare bytes.
+    Arrow reads on past such a cell and loses rows without a word. `data` must hold WINDOW bytes or more.
     """
     end, quoted, escaped = 0, False, -1
     for window in range(0, size, WINDOW):
-        quotes = between(data, window, _QUOTE, _QUOTE)
-        marks = quotes | between(data, window, _NEWLINE, _NEWLINE) | between(data, window, _RETURN, _RETURN)
+        at = min(window, len(data) - WINDOW)
+        marks = shift_right(
+            _find(data, at, _QUOTE) | _find(data, at, _NEWLINE) | _find(data, at, _RETURN), window - at
+        )
         while marks != 0:
             at = window + lowest_bit(marks)
             marks &= marks - 1
-            if at >= size or at == escaped:
+            if at == escaped:
                 continue
             if data[at] != _QUOTE:
                 end = end if quoted else at + 1
             elif not quoted:
                 quoted = at == 0 or _ends_cell(data[at - 1], delimiter)
-            elif data[at + 1] == _QUOTE:
-                escaped = at + 1
             elif at + 1 == size or _ends_cell(data[at + 1], delimiter):
                 quoted = False
+            elif data[at + 1] == _QUOTE:
+                escaped = at + 1
             else:
                 return 0
     return end
 
 
 @kernel
-def join_rows(data: Array, offsets: Array, columns: int, delimiter: int, out: Array) -> int:
-    """Write cells, given column after column, as rows. Returns the size.
+def join_rows(data: Array, offsets: Array, guarded: Array, columns: int, delimiter: int, out: Array) -> int:
+    """Write cells, given column after column, as rows, with an apostrophe before the guarded.
 
-    `data` needs WINDOW spare bytes, and `out` room for every byte twice and three more a cell.
+    Returns the size. `data` needs WINDOW spare bytes, and `out` room for every byte twice
+    and four more a cell.
     """
-    rows, size = (len(offsets) - 1) // columns, 0
+    rows, size = len(guarded) // columns, 0
     for row in range(rows):
         for column in range(columns):
-            start, end = offsets[column * rows + row], offsets[column * rows + row + 1]
-            quoted = False
-            for window in range(start, end, WINDOW):
+            cell = column * rows + row
+            start, end, quoted = offsets[cell], offsets[cell + 1], False
+            window = start
+            while window < end and not quoted:
                 # Any usual separator is quoted, in case a spreadsheet splits on another than ours.
-                marks = between(data, window, _TAB, _RETURN) | between(data, window, _QUOTE, _QUOTE)
-                marks |= between(data, window, delimiter, delimiter) | between(
-                    data, window, _SEMICOLON, _SEMICOLON
-                )
-                if lowest_bit(marks) < min(end - window, WINDOW):
-                    quoted = True
-                    break
+                marks = between(data, window, _TAB, _RETURN) | _find(data, window, _QUOTE)
+                marks |= _find(data, window, delimiter) | _find(data, window, _SEMICOLON)
+                quoted, window = lowest_bit(marks) < min(end - window, WINDOW), window + WINDOW
             out[size] = _QUOTE
             size += quoted
-            for window in range(start, end if quoted else start, WINDOW):
-                quotes = between(data, window, _QUOTE, _QUOTE)
+            out[size] = _APOSTROPHE
+            size += guarded[cell]
+            window -= WINDOW
+            while quoted and window < end:
+                quotes = _find(data, window, _QUOTE)
                 while quotes != 0 and window + lowest_bit(quotes) < end:
                     at = window + lowest_bit(quotes)
                     quotes &= quotes - 1
                     copy_bytes(out, size, data, start, at + 1 - start)
                     size, start = size + at + 1 - start, at  # the quote is copied again
-            copy_bytes(out, size, data, start, end - start)
+                window += WINDOW
+            if end - start <= _SHORT:  # a copy of fixed size is one instruction
+                copy_bytes(out, size, data, start, _SHORT)
+            else:
+                copy_bytes(out, size, data, start, end - start)
             size += end - start
             out[size] = _QUOTE
             size += quoted

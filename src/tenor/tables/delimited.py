@@ -15,13 +15,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from tenor.arrays import flags_of, number_array
 from tenor.errors import TableError
 from tenor.simd import WINDOW
 from tenor.tables.csv_kernels import sound_rows
-from tenor.tables.dialect import Layout
+from tenor.tables.dialect import SAMPLE_BYTES, Layout
 from tenor.tables.header import describe, extent
-from tenor.tables.source import MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, string_schema
+from tenor.tables.source import MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, columns_of, string_schema
 from tenor.tables.streams import count_lines
+from tenor.text.batches import to_texts
 
 _STANDARD: dict[str, Any] = {}
 _BACKSLASHES: dict[str, Any] = {"escapechar": "\\"}  # as Spark and MySQL write
@@ -47,7 +49,7 @@ class _Parser:
         )
 
     def _with_arrow(self, data: bytes, last: bool) -> tuple[Block, int] | None:
-        size = sound_rows(np.frombuffer(data + bytes(WINDOW), np.uint8), len(data), ord(self.delimiter))
+        size = sound_rows(np.frombuffer(data.ljust(WINDOW), np.uint8), len(data), ord(self.delimiter))
         if size == 0 or (last and size < len(data)) or data.startswith(b"\xef\xbb\xbf"):
             return None
         names = [str(place) for place in range(self.width)]
@@ -62,10 +64,10 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
-        if self.may_be_unquoted and len(table) < count_lines(data[:size]) and self._one_row_a_line(data):
+        if self.may_be_unquoted and len(table) < count_lines(data, size) and self._one_row_a_line(data):
             self.quoting = _UNQUOTED
             return None
-        return [column.combine_chunks() for column in table.columns], size
+        return columns_of(table), size
 
     def _with_python(self, data: bytes, last: bool, quoting: dict[str, Any]) -> tuple[Block, int]:
         text = (data if last else data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]).decode()
@@ -79,8 +81,8 @@ class _Parser:
                 cut_short = quoting is _UNQUOTED and len(row) < self.width and extent(row)
                 if len(row) != self.width and (extent(row) > self.width or cut_short):
                     raise TableError(
-                        f"Line {line:,} has {len(row)} cells but the header has {self.width}. Put quotes around a "
-                        f"cell that holds {self.delimiter!r}, or check --delimiter and --header-row."
+                        f"Line {line:,} has {len(row)} cells but the header has {self.width}. "
+                        f"Quote a cell that holds {self.delimiter!r}, or check --delimiter and --header-row."
                     )
                 rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
                 done, line = stream.tell(), self.line + reader.line_num
@@ -110,11 +112,11 @@ class _Parser:
 def _without_blank_rows(block: Block, reading: Reading) -> Block:
     blank = np.ones(len(block[0]), bool)
     for column in block:
-        blank &= np.asarray(pc.ascii_is_space(column)) | (np.asarray(pc.binary_length(column)) == 0)
+        blank &= flags_of(pc.ascii_is_space(column)) | (np.diff(to_texts(column).offsets) == 0)
         if not blank.any():
             return block
     reading.blank_rows += int(blank.sum())
-    return [pc.filter(column, pa.array(~blank)) for column in block]
+    return [pc.filter(column, number_array(~blank)) for column in block]
 
 
 def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Reading) -> Iterator[Block]:
@@ -128,7 +130,7 @@ def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Read
         elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
             continue
         block, size = parser.parse(data, following is None)
-        parser.line += count_lines(data[:size])
+        parser.line += count_lines(data, size)
         data = data[size:]
         left_over = min(len(data), MAX_ROW_BYTES // 2)
         if len(data) > MAX_ROW_BYTES:
@@ -142,6 +144,8 @@ def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Read
 def read_delimited(
     start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: Reading
 ) -> Source:
+    if layout.data_start > SAMPLE_BYTES - 4:
+        raise TableError("The header is over 256 kB. If the first row is data, give --header-row 0.")
     reading.notes += describe(layout.header, layout.rows, options)
     parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]))
     return Source(

@@ -12,7 +12,7 @@ from tenor.tables.source import MAX_ROW_BYTES, ReadOptions
 
 # Stands in where a file has one column, so that its commas are text.
 NO_DELIMITER = "\x1f"
-_SAMPLE_BYTES = 1 << 18
+SAMPLE_BYTES = 1 << 18
 
 
 class Layout(NamedTuple):
@@ -25,39 +25,40 @@ class Layout(NamedTuple):
 
 
 def _try(text: str, delimiter: str, options: ReadOptions, spaced: bool = False) -> Layout:
-    stream = io.StringIO(text, newline="")
-    rows, ends = [], [0]
-    for row in islice(
-        csv.reader(stream, delimiter=delimiter, skipinitialspace=spaced),
-        SAMPLE_ROWS + (options.header_row or 0),
-    ):
+    stream, rows, ends = io.StringIO(text, newline=""), [], [0]
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=spaced)
+    for row in islice(reader, SAMPLE_ROWS + (options.header_row or 0)):
         rows.append(row)
         ends.append(stream.tell())
     header = find_header(rows, options)
-    names = header.names
-    if not spaced and len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+    names, data = header.names, [row for row in rows[header.first_row :] if extent(row)]
+    # Later cells would not do: until the spaces are skipped, a quoted one is cut up.
+    seconds = [*names[1:], *(row[1] for row in data[:1] if len(row) > 1)] if header.has_names else []
+    if not spaced and len(names) > 1 and seconds and all(cell.startswith(" ") for cell in seconds):
         return _try(text, delimiter, options, spaced=True)
-    data = [row for row in rows[header.first_row :] if extent(row)]
-    fit = (
-        sum(extent(row) <= len(names) <= len(row) or extent(row) == extent(names) for row in data) / len(data)
-        if data
-        else 1.0
-    )
-    return Layout(delimiter, spaced, header, rows, len(text[: ends[header.first_row]].encode()), fit)
+    fitting = sum(extent(row) <= len(names) <= len(row) or extent(row) == extent(names) for row in data)
+    start = len(text[: ends[header.first_row]].encode())
+    return Layout(delimiter, spaced, header, rows, start, fitting / len(data) if data else 1.0)
 
 
-def _merit(layout: Layout) -> tuple[bool, bool, bool, float, int]:
-    header, split = layout.header, len(layout.header.names) > 1
-    # Prose has commas too, but a space follows them and their number varies.
-    convincing = split and layout.fit > 0.5 and (header.names_the_text or not layout.spaced)
-    whole = layout.delimiter == NO_DELIMITER
-    return header.names_the_text and (convincing or whole), convincing, whole, layout.fit, -header.first_row
+def _merit(layout: Layout) -> tuple[int, float, int]:
+    header = layout.header
+    if len(header.names) == 1:
+        rank = (3 if header.names_the_text else 1) if layout.delimiter == NO_DELIMITER else 0
+    elif header.names_the_text:
+        rank = 4 if layout.fit > 0.5 or header.first_row == 1 else 0
+    else:  # prose has commas too, but their number varies and a space follows them
+        prose = layout.delimiter in ",;" and all(
+            cell.startswith(" ") for row in layout.rows for cell in row[1:]
+        )
+        rank = 2 if layout.fit > 0.5 and not prose and not (layout.spaced and layout.fit < 1) else 0
+    return rank, layout.fit, -header.first_row
 
 
 def find_layout(start: bytes, options: ReadOptions) -> Layout:
     """`start` is the beginning of the file, as UTF-8."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
-    text = start[:_SAMPLE_BYTES].decode(errors="ignore")
+    text = start[:SAMPLE_BYTES].decode(errors="ignore")
     declared = re.match(r'"?sep=([^\w"\s]|\t)"?\s*[\r\n]', text)  # Excel's hint, which is then a title row
     delimiter = options.delimiter or (declared and declared[1])
     if delimiter is None:

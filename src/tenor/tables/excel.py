@@ -75,16 +75,17 @@ class _Sheet:
             yield dict(enumerate((row + [None] * width)[:width])), size
 
 
+def _named_sheet(book: Any, wanted: str) -> Any:
+    found = [sheet for sheet in book.worksheets if plain_name(sheet.title) == plain_name(wanted)]
+    found += [sheet for number, sheet in enumerate(book.worksheets, 1) if str(number) == wanted]
+    if not found:
+        raise TableError(f"Sheet {wanted!r} not found; the workbook has {listed(book.sheetnames)}.")
+    return found[0]
+
+
 def _choose(book: Any, options: ReadOptions, reading: Reading) -> _Sheet:
     if options.sheet is not None:
-        sheets = book.worksheets
-        found = [sheet for sheet in sheets if plain_name(sheet.title) == plain_name(options.sheet)]
-        found = found or [sheet for number, sheet in enumerate(sheets, 1) if str(number) == options.sheet]
-        if not found:
-            raise TableError(
-                f"Sheet {options.sheet!r} not found; the workbook has {listed(book.sheetnames)}."
-            )
-        return _Sheet(found[0], options)
+        return _Sheet(_named_sheet(book, options.sheet), options)
     sheets = [_Sheet(sheet, options) for sheet in book.worksheets if sheet.sheet_state == "visible"]
     filled = [sheet for sheet in sheets if any(sheet.top)]
     if not filled:

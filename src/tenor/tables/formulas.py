@@ -4,7 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenor.text.batches import to_texts
+from tenor.arrays import flags_of, number_array
+from tenor.jit import Array
+from tenor.text.batches import Texts
 
 # The first characters that OWASP lists.
 _OPENERS = np.zeros(256, bool)
@@ -13,13 +15,11 @@ _OPENERS[list(b"=+-@\t\r")] = True
 _HARMLESS = r"^(?:[-+][$€£]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)? ?[%$€£]?|-+|[=+@]|\s+)$"
 
 
-def guard_formulas(cells: pa.Array) -> tuple[pa.Array, int]:
-    """The cells, with an apostrophe before each that would run, and how many those are."""
-    data, offsets = to_texts(cells)
-    filled = np.flatnonzero(np.diff(offsets))
-    suspects = filled[_OPENERS[data[offsets[filled]]]]
-    if not len(suspects):
-        return cells, 0
-    runs = np.zeros(len(cells), bool)
-    runs[suspects] = ~np.asarray(pc.match_substring_regex(cells.take(suspects), _HARMLESS))
-    return pc.binary_join_element_wise(pc.if_else(runs, "'", ""), cells, ""), int(runs.sum())
+def find_formulas(cells: pa.Array, texts: Texts, among: Array) -> Array:
+    """Which cells would run, of those flagged in `among`. `texts` are their buffers, with a byte to spare."""
+    suspects = np.flatnonzero(among & _OPENERS.take(texts.data.take(texts.offsets[: len(among)])))
+    runs = np.zeros(len(among), bool)
+    suspects = suspects[texts.offsets[suspects + 1] > texts.offsets[suspects]]
+    if len(suspects):
+        runs[suspects] = ~flags_of(pc.match_substring_regex(cells.take(number_array(suspects)), _HARMLESS))
+    return runs

@@ -79,7 +79,7 @@ def describe(header: Header, rows: Sequence[Row], options: ReadOptions) -> list[
         return ["Found no header, so the first row is data; --header-row changes that."]
     if any(map(extent, rows[: header.first_row - 1])):
         return [
-            f"Took row {header.first_row} as the header and left out the rows above; --header-row changes that."
+            f"Took row {header.first_row} as the header, leaving out those above; --header-row changes that."
         ]
     if len(header.names) == 1 and not header.names_the_text:
         return [f"Took {listed(header.names)} as the header; --header-row 0 makes it data."]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from tenor.arrays import strings
 from tenor.errors import TableError
 from tenor.tables.source import BLOCK_BYTES, MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, string_schema
 from tenor.tables.streams import utf8_chunks
@@ -17,10 +18,12 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[Block]:
         if len(rest) > MAX_ROW_BYTES:
             raise TableError("A line is over 100 MB. Each line should be one review.")
         data = rest + chunk
-        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+        # Blank lines wait for a later line with text, so that those at the end are no rows.
+        last_text = len(data.rstrip())
+        end = max(data.rfind(b"\n", 0, last_text), data.rfind(b"\r", 0, last_text)) + 1
         rest = data[end:]
-        yield [pa.array(data[:end].splitlines(), pa.string())]
-    yield [pa.array(rest.splitlines(), pa.string())]
+        yield [strings(data[:end].splitlines())]
+    yield [strings(rest.splitlines()[:1] if rest.strip() else [])]
 
 
 def read_lines(chunks: Iterator[bytes]) -> Source:
@@ -66,5 +69,5 @@ def read_folder(folder: Path, options: ReadOptions, reading: Reading) -> Source:
             "The folder holds no .txt files. Name one file, or a folder of text files for each label."
         )
     if len(found) > len(names):
-        reading.notes.append(f"Left out {len(found) - len(names):,} files that do not end in .txt.")
+        reading.notes.append(f"Left out the files that do not end in .txt: {len(found) - len(names):,}.")
     return Source(string_schema(["file", "label", "text"]), _files(folder, names, options, reading))

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from tenor.errors import TableError
 from tenor.tables.delimited import read_delimited
-from tenor.tables.dialect import Layout, find_layout
+from tenor.tables.dialect import SAMPLE_BYTES, Layout, find_layout
 from tenor.tables.formats import READABLE, format_of
 from tenor.tables.json_rows import read_json
 from tenor.tables.plain_text import read_folder, read_lines
@@ -44,7 +44,9 @@ def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
 
 
 def _read_text(chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: Reading) -> Source:
-    start = next(chunks, b"")
+    start = b""
+    while len(start) < SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
+        start += chunk
     if not start.strip() and kind != "lines":
         raise TableError("The file is empty.")
     if kind in ("json", "jsonl") or (kind is None and _JSON.match(start)):

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 20
 MAX_ROW_BYTES = 100_000_000
 
 # Cells that need not share a type, as in JSON and Excel, stay Python values so that none is changed.
-Column = pa.Array | list[Any]
+Column: TypeAlias = pa.Array | list[Any]
 Block = list[Column]
 
 
@@ -45,3 +45,9 @@ class Reading:
 
 def string_schema(names: list[str]) -> pa.Schema:
     return pa.schema([(name, pa.string()) for name in names])
+
+
+def columns_of(table: pa.Table) -> Block:
+    return [
+        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
+    ]

@@ -1,24 +1,41 @@
 """A file's bytes as UTF-8."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
+from tenor.arrays import string_array
 from tenor.errors import TableError
 from tenor.tables.source import BLOCK_BYTES
 
+# What Excel and Notepad write. Left to choose from all it knows, chardet misreads more short files.
+_SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
+    cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman"""
 
-def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+def count_lines(data: bytes, size: int = -1) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8, size) == ord("\n")))
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Ten times faster than decoding it."""
+    try:
+        string_array(np.array([0, len(data)], np.int32), data).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _detect(data: bytes) -> str:
     import chardet
 
-    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"] or "utf-8"
+    found = chardet.detect(
+        data, max_bytes=len(data), prefer_superset=True, include_encodings=_SAVED_AS.split()
+    )
+    return found["encoding"] or "utf-8"
 
 
 def utf8_chunks(stream: IO[bytes], encoding: str | None, notes: list[str]) -> Iterator[bytes]:
@@ -29,18 +46,20 @@ def utf8_chunks(stream: IO[bytes], encoding: str | None, notes: list[str]) -> It
     """
     decoder, line, first = None, 1, True
     while True:
-        chunk = stream.read(BLOCK_BYTES) + stream.readline(1 << 16)
+        chunk = stream.read(BLOCK_BYTES)
+        if not chunk[-1:].isascii():  # finish the character
+            chunk += stream.readline(1 << 16)
         # UTF-16 without a mark is all ASCII bytes, but begins with a NUL.
         if encoding is None and (not chunk.isascii() or (first and b"\0" in chunk[:2])):
-            encoding = _detect(chunk)
-            if not re.match("utf-8", encoding, re.IGNORECASE):
+            encoding = _detect(chunk).lower().removesuffix("-sig")
+            if encoding != "utf-8":
                 notes.append(f"Read the text as {encoding}; --encoding changes that.")
         last = not chunk
         if encoding is not None:
+            decoder = decoder or codecs.getincrementaldecoder(encoding)()
             try:
-                decoder = decoder or codecs.getincrementaldecoder(encoding)()
-                text = decoder.decode(chunk, last)
-                chunk = (text.removeprefix("\ufeff") if first else text).encode()
+                if encoding != "utf-8" or decoder.getstate()[0] or not _is_utf8(chunk):
+                    chunk = decoder.decode(chunk, last).encode()
             except UnicodeError as error:
                 line += count_lines(chunk[: getattr(error, "start", 0)])
                 raise TableError(
@@ -49,5 +68,5 @@ def utf8_chunks(stream: IO[bytes], encoding: str | None, notes: list[str]) -> It
                 ) from error
         if last:
             return
+        yield chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
         line, first = line + count_lines(chunk), False
-        yield chunk

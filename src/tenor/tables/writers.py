@@ -6,11 +6,12 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from tenor.arrays import strings
 from tenor.simd import WINDOW
 from tenor.tables.cells import ABSENT, as_arrow, as_strings, as_values, to_json, utf8
 from tenor.tables.columns import distinct
 from tenor.tables.csv_kernels import join_rows
-from tenor.tables.formulas import guard_formulas
+from tenor.tables.formulas import find_formulas
 from tenor.tables.source import Block
 from tenor.text.batches import to_texts
 
@@ -38,21 +39,17 @@ class Writer(ABC):
 class DelimitedWriter(Writer):
     def __init__(self, file: IO[bytes], schema: pa.Schema, delimiter: str, verbatim: bool) -> None:
         self._file, self._delimiter, self._verbatim = file, ord(delimiter), verbatim
-        self.write(self.encode([[name] for name in schema.names]))
+        self.write(self.encode([strings([name.encode()]) for name in schema.names]))
 
     def encode(self, block: Block) -> tuple[memoryview, int]:
-        columns, guarded = [], 0
-        for column in block:
-            cells = as_strings(column)
-            if not self._verbatim and not (
-                isinstance(column, pa.Array) and pa.types.is_primitive(column.type)
-            ):
-                cells, count = guard_formulas(cells)
-                guarded += count
-            columns.append(cells)
-        data, offsets = to_texts(pa.concat_arrays([*columns, as_strings([" " * WINDOW])]))
-        out = np.empty(2 * len(data) + 3 * len(offsets), np.uint8)
-        return out.data[: join_rows(data, offsets[:-1], len(block), self._delimiter, out)], guarded
+        cells = pa.concat_arrays([*map(as_strings, block), strings([bytes(WINDOW)])])
+        texts = to_texts(cells)
+        is_text = [isinstance(column, list) or not pa.types.is_primitive(column.type) for column in block]
+        guarded = find_formulas(cells, texts, np.repeat(is_text, len(block[0])) & (not self._verbatim))
+        # Arrow's allocator reuses its pages, where NumPy's would ask the system for new ones.
+        out = np.frombuffer(pa.allocate_buffer(2 * len(texts.data) + 4 * len(cells)), np.uint8)
+        size = join_rows(texts.data, texts.offsets, guarded, len(block), self._delimiter, out)
+        return out.data[:size], int(np.count_nonzero(guarded))
 
     def write(self, encoded: tuple[memoryview, int]) -> None:
         self._file.write(encoded[0])

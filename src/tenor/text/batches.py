@@ -1,23 +1,25 @@
 """Whatever holds a user's texts, as batches of Arrow UTF-8 buffers."""
 
 import numbers
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time, timedelta
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
+from tenor.arrays import flags_of
 from tenor.errors import TenorError
 from tenor.jit import Array
 
 # Large enough to hide Python's overhead, small enough to leave the model in the CPU's cache.
-_BATCH_BYTES = 1 << 19
-_ROW_BYTES = 16
+_BATCH_BYTES = 1 << 20
+_ROW_BYTES = 200  # the work that any row takes, as bytes of text
 _FIRST_ROWS = 32
 
-Batch = list[Any] | pa.Array
+Batch: TypeAlias = list[Any] | pa.Array
 
 
 class Texts(NamedTuple):
@@ -50,24 +52,24 @@ def as_text(cell: Any) -> str:
 
 def encode(text: str) -> bytes:
     """UTF-8 in which half of a surrogate pair, as cut-off emoji leave, is still one character."""
-    return text.encode(errors="surrogatepass")
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return re.sub("[\ud800-\udfff]", "\ufffd", text).encode()
 
 
 def to_texts(batch: Batch) -> Texts:
     if isinstance(batch, list):
         try:
-            batch = pa.array(batch, pa.large_binary(), from_pandas=False)
+            batch = pa.array(batch, pa.large_string(), from_pandas=False)
         except (pa.ArrowException, UnicodeError):
-            batch = pa.array([encode(as_text(cell)) for cell in batch], pa.large_binary())
+            batch = pa.array([encode(as_text(cell)) for cell in batch], pa.large_string())
     else:
-        batch = batch.cast(pa.large_binary())
-    if batch.null_count:  # a null may hide bytes
-        batch = batch.fill_null(b"")
-    _, offsets, data = batch.buffers()
-    return Texts(
-        read_only(np.frombuffer(data or b"", np.uint8)),
-        read_only(np.frombuffer(offsets, np.int64, len(batch) + 1, 8 * batch.offset)),
-    )
+        batch = batch.cast(pa.large_string())
+    offsets = np.frombuffer(batch.buffers()[1], np.int64, len(batch) + 1, 8 * batch.offset)
+    if batch.null_count and ((offsets[1:] > offsets[:-1]) & flags_of(batch.is_null())).any():
+        return to_texts(batch.fill_null(""))  # Arrow lets a null hide bytes
+    return Texts(read_only(np.frombuffer(batch.buffers()[2] or b"", np.uint8)), read_only(offsets))
 
 
 def _arrow_batches(column: pa.ChunkedArray) -> Iterator[Batch]:
@@ -91,7 +93,7 @@ def _python_batches(cells: Iterable[Any]) -> Iterator[Batch]:
 
 
 def batches(texts: Any) -> Iterator[Batch]:
-    """Cut a list, an iterable, or a pandas, Polars or Arrow column into batches. A lone string is one text."""
+    """Cut an iterable, or a pandas, Polars or Arrow column, into batches. A lone string is one text."""
     if isinstance(texts, str | bytes):
         return iter([[texts]])
     if isinstance(texts, Mapping) or hasattr(texts, "columns") or getattr(texts, "ndim", 1) != 1:

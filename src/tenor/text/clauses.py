@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tenor.jit import Array, inlined, routine
+from tenor.jit import Array, inlined
 from tenor.simd import WINDOW, between, lowest_bit
 from tenor.text import kinds
 from tenor.text.cues import ABBREVIATION, CONCESSION, STARTER, TITLE, find_cue

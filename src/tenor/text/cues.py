@@ -12,7 +12,7 @@ from string import punctuation
 import numpy as np
 
 from tenor.blocks import Block, gather, where_zero
-from tenor.jit import Array, inlined, routine
+from tenor.jit import Array, inlined
 from tenor.text import kinds
 from tenor.text.keys import ascii_key, number_key
 
@@ -113,4 +113,4 @@ def find_cue(cues: Array, key: int) -> int:
     while (cues[np.uint64(slot)] & PASSED != 0) & ((cues[np.uint64(slot)] ^ key) & ~_LOW != 0):
         slot = slot + 1 & len(cues) - 1
     entry = cues[np.uint64(slot)]
-    return int(entry & PASSED - 1) * ((entry ^ key) & ~_LOW == 0)
+    return int((entry & PASSED - 1) * ((entry ^ key) & ~_LOW == 0))

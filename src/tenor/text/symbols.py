@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenor.jit import Array, inlined, routine
+from tenor.jit import Array, inlined
 from tenor.simd import load8
 from tenor.text import characters as chars
 from tenor.text import kinds

@@ -7,7 +7,7 @@ times faster, with the same result.
 from typing import NamedTuple
 
 from tenor.blocks import BLOCK
-from tenor.jit import Array, inlined, routine
+from tenor.jit import Array, inlined
 from tenor.text import characters as chars
 from tenor.text import kinds
 from tenor.text import reading as r

@@ -21,7 +21,7 @@ def _pack(vocabulary: Vocabulary, weights: Array, familiarity: Array) -> tuple[A
     lanes[1 : 1 + 2 * len(familiarity), slots.FAMILIARITY] = np.tile(familiarity, 2)
     entries = lanes.view(np.int64).ravel()
     placed = (vocabulary.slots >= 0) & (entries != 0)
-    table = np.zeros_like(vocabulary.index)
+    table = np.zeros_like(vocabulary.table)
     table[vocabulary.slots[placed]] = (entries | vocabulary.keys & slots.FINGERPRINT)[placed]
     return table, steps
 

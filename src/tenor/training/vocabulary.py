@@ -22,7 +22,7 @@ _SORTED_AT_ONCE = 1 << 25
 class Vocabulary(NamedTuple):
     """Feature i > 0 has the key `keys[i]` and the slot `slots[i]`. Feature 0 stands for all others."""
 
-    index: Array  # a table whose slots hold feature numbers in place of weights
+    table: Array  # its slots hold feature numbers in place of weights
     keys: Array
     slots: Array
     ratios: Array  # Naive Bayes log-count ratios (Wang and Manning 2012)
@@ -151,5 +151,5 @@ def _number(corpus: Corpus, index: Array, features: Array, numbers: Array) -> No
 def number_features(corpus: Corpus, vocabulary: Vocabulary) -> Array:
     """The feature numbers of each token, (tokens, 3), found as scoring finds them."""
     numbers = np.empty((len(corpus.keys), 3), np.int32)
-    _number(corpus, vocabulary.index, _scratch(corpus), numbers)
+    _number(corpus, vocabulary.table, _scratch(corpus), numbers)
     return numbers

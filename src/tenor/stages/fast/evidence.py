@@ -88,9 +88,6 @@ def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
             first -= 1
         if not taken[first : last + 1].any():
             taken[first : last + 1] = True
-            start, end = (
-                len(data[:at].decode(errors="surrogatepass"))
-                for at in (tokens.starts[first], tokens.ends[last])
-            )
+            start, end = (len(data[:at].decode()) for at in (tokens.starts[first], tokens.ends[last]))
             phrases.append(Phrase(text[start:end], start, end, round(float(spans[last, more]), 2)))
     return sorted(phrases, key=lambda phrase: -abs(phrase.weight))

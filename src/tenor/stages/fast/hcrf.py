@@ -52,7 +52,7 @@ def bounded_exp(score: float) -> float:
     x = (power - whole) * math.log(2)
     square = x * x
     even, odd = 120 + 12 * square, x * (60 + square)
-    return power_of_two(int(whole)) * (even + odd) / (even - odd)
+    return float(power_of_two(int(whole)) * (even + odd) / (even - odd))
 
 
 @inlined

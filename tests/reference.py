@@ -1,0 +1,71 @@
+"""The fast stage in plain Python, written for clarity, to check the kernels against."""
+
+import itertools
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from tenor.text.clauses import SAME_SENTENCE
+from tenor.text.corpus import scan_corpus
+from tenor.text.keys import ascii_key
+
+START, NEGATED, ROLL = ascii_key("<start>"), ascii_key("<negated>"), 0x1E3779B97F4A7C15
+
+
+def path_scores(scores, links, transitions):
+    steps, states = scores.shape
+    paths = list(itertools.product(range(states), repeat=steps))
+    return paths, np.array(
+        [
+            scores[range(steps), path].sum() + transitions[links, [states, *path[:-1]], path].sum()
+            for path in paths
+        ]
+    )
+
+
+def clause_scores(sums, side):
+    half = sums[:, 0] / 2 * (-1 if side else 1)
+    return np.column_stack([half, sums[:, 1] - half, sums[:, 2]])
+
+
+def _lanes(table, key, places):
+    for place in range(places):
+        slot = table[(key >> 16) % len(table) ^ place]
+        if int(slot) % 65536 == key % 65536:
+            return np.frombuffer(slot.tobytes(), np.int8)[2:5].astype(float)
+    return np.zeros(3)
+
+
+def review_probabilities(stage, text):
+    """P(positive), P(negative), P(neutral) and P(mixed)."""
+    corpus, weights, sums = scan_corpus([text], stage.alphabet), stage.weights, []
+    for link, first, end in zip(corpus.links, corpus.clauses, corpus.clauses[1:], strict=False):
+        if link != SAME_SENTENCE:
+            before = [START, START]
+        total = np.zeros(3)
+        for key, negated in zip(corpus.keys[first:end].tolist(), corpus.negated[first:end], strict=True):
+            total += _lanes(weights.table, key ^ NEGATED if negated else key, 2)
+            total += _lanes(weights.table, before[-1] * ROLL + key, 1)
+            total += _lanes(weights.table, (before[-2] * ROLL + before[-1]) * ROLL + key, 1)
+            before.append(key)
+        sums.append(total * weights.steps / np.sqrt(end - first + 3))
+    sums = np.array(sums)
+    positive, negative = (
+        logsumexp(path_scores(clause_scores(sums, side), corpus.links, np.log(weights.transitions[side]))[1])
+        for side in (0, 1)
+    )
+    size, brevity = abs(positive - negative), len(sums) ** -0.5
+    own = softmax(np.column_stack([sums[:, 0] / 2, -sums[:, 0] / 2, sums[:, 2]]), axis=1)[:, :2]
+    tops, totals = own.max(axis=0), own.sum(axis=0)
+    traits = [
+        size,
+        size**0.5,
+        size * brevity,
+        tops.max(),
+        tops.min() ** 2,
+        totals.min() / totals.sum(),
+        brevity,
+        1,
+    ]
+    margin, neutral, mixed = weights.head @ traits
+    return softmax([*([0, -margin] if positive >= negative else [-margin, 0]), neutral, mixed])

@@ -1,0 +1,247 @@
+"""JSON, Parquet, XLSX, lines and folders, in and out."""
+
+import datetime as dt
+import gzip
+import json
+from decimal import Decimal
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.conftest import EXAMPLE, OURS, to_csv
+
+RECORDS = [{"id": "007", "text": "Great café"}, {"id": "008", "text": "Awful.\nAvoid"}]
+
+
+@pytest.mark.parametrize(
+    "suffix", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "csv.gz", "JSONL.GZ", "parquet.gz"]
+)
+def test_each_format_round_trips(cli, tmp_path, small_blocks, suffix):
+    path, expected = tmp_path / f"scored.{suffix}", cli("score", EXAMPLE).table
+    assert cli("score", EXAMPLE, "-o", path).error is None
+    assert cli("score", path).theirs == expected
+    assert cli("score", "-", stdin=path.read_bytes()).theirs == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2).encode("utf-16"),
+        "\r\n\r\n".join(map(json.dumps, RECORDS)),
+        json.dumps({"count": 2, "tags": ["a"], "items": RECORDS}),
+        json.dumps({"id": ["007", "008"], "text": [row["text"] for row in RECORDS]}),
+        pd.DataFrame(RECORDS).to_json(),
+    ],
+)
+def test_shapes_of_json(score, small_blocks, content):
+    assert score(content, name="a.json").theirs == [["id", "text"], *(list(row.values()) for row in RECORDS)]
+
+
+def test_json_values_come_back_as_they_were(score, small_blocks):
+    lines = [
+        '{"text": "Good", "n": 123456789012345678901234567890, "price": 4.50, "tags": [1, {"a": null}]}',
+        '{"text": 5, "n": "007", "ok": true}',
+        '{"text": null, "half": "\\ud83d"}',
+        '{"n": 1}',
+    ]
+    out = score("\n".join(lines), "--to", "jsonl", name="a.jsonl").out.splitlines()
+    assert [line[: line.index(', "sentiment"')] + "}" for line in out] == lines
+    assert [json.loads(line)["sentiment_note"] for line in out] == [None, None, "empty", "empty"]
+
+
+def test_json_nan_is_missing(score):
+    assert score('[{"text": NaN}, {"text": "Good"}]', name="a.json").column("sentiment_note") == ["empty", ""]
+
+
+def test_json_to_parquet_finds_types_that_lose_nothing(score, tmp_path, small_blocks):
+    rows = [{"text": "Good", "whole": 1, "real": 1, "mixed": 1, "long": 2**62 + 1}] * 9
+    rows += [{"text": "Bad", "real": 1.5, "mixed": "x", "late": True, "long": 0.5}]
+    score("\n".join(map(json.dumps, rows)), "-o", tmp_path / "out.parquet", name="a.jsonl")
+    first, *_, last = pq.read_table(tmp_path / "out.parquet").drop_columns(OURS).to_pylist()
+    assert first == {
+        "text": "Good",
+        "whole": 1,
+        "real": 1.0,
+        "mixed": "1",
+        "long": str(2**62 + 1),
+        "late": None,
+    }
+    assert last == {"text": "Bad", "whole": None, "real": 1.5, "mixed": "x", "long": "0.5", "late": True}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"text": "a"}\n' * 30 + '{"text": oops}\n' + '{"text": "a"}\n' * 30, "Line 31 is not valid JSON"),
+        ('[{"text": "a"},\n{"text": "b"', "Line 2 is not valid JSON"),
+        ('[{"text": "a"}', "Line 1 is not valid JSON"),
+        ('{"text": ' + "[" * 100_000, "nested too deeply"),
+        ('{"old": [{"text": "a"}], "new": [{"text": "b"}]}', "several lists"),
+    ],
+    ids=range(5),
+)
+def test_bad_json_names_the_cause(score, small_blocks, content, message):
+    assert message in score(content, name="a.json").error
+
+
+TYPED = pa.table(
+    {
+        "text": pa.array(["Good", None]).dictionary_encode(),
+        "id": [2**60 + 1, None],
+        "price": [Decimal("4.50"), None],
+        "ratio": [-0.25, 1e-7],
+        "day": [dt.date(2026, 1, 2), None],
+        "at": pa.array([dt.datetime(2026, 1, 2, 3, 4, 5), None], pa.timestamp("ns", "UTC")),
+        "tags": [["a", "b"], None],
+        "raw": [b"\xff", None],
+    }
+)
+
+
+def test_parquet_keeps_its_types(cli, tmp_path):
+    pq.write_table(TYPED, tmp_path / "a.parquet")
+    cli("score", tmp_path / "a.parquet", "-o", tmp_path / "b.parquet")
+    assert (
+        pq.read_table(tmp_path / "b.parquet").drop_columns(OURS).equals(pq.read_table(tmp_path / "a.parquet"))
+    )
+    assert cli("score", tmp_path / "a.parquet").theirs[1:] == [
+        [
+            "Good",
+            str(2**60 + 1),
+            "4.50",
+            "-0.25",
+            "2026-01-02",
+            "2026-01-02 03:04:05+00:00",
+            '["a", "b"]',
+            "\\xff",
+        ],
+        ["", "", "", "1e-7", "", "", "", ""],
+    ]
+    assert json.loads(cli("score", tmp_path / "a.parquet", "--to", "json").out)[0]["raw"] == "/w=="
+    cli("score", tmp_path / "a.parquet", "-o", tmp_path / "b.xlsx")
+    assert cells_of(tmp_path / "b.xlsx")[1][:6] == [
+        "Good",
+        str(2**60 + 1),
+        4.5,
+        -0.25,
+        dt.datetime(2026, 1, 2),
+        "2026-01-02 03:04:05+00:00",
+    ]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def cells_of(path):
+    return [list(row) for row in openpyxl.load_workbook(path).active.values]
+
+
+def test_xlsx_cells_keep_their_values(cli, tmp_path):
+    rows = [
+        ["id", "text", "when"],
+        ["007", "Good", dt.datetime(2026, 1, 2, 3, 4)],
+        [8, 5, "soon"],
+        [1.5, None, True],
+    ]
+    path = workbook(tmp_path / "a.xlsx", Data=[["Export"], [], *rows[:2], [], *rows[2:]])
+    cli("score", path, "-o", tmp_path / "b.xlsx")
+    assert [row[:3] for row in cells_of(tmp_path / "b.xlsx")] == rows
+    assert cli("score", path).theirs[1:] == [
+        ["007", "Good", "2026-01-02 03:04:00"],
+        ["8", "5", "soon"],
+        ["1.5", "", "true"],
+    ]
+
+
+def test_xlsx_shows_padded_numbers_and_plain_dates_as_excel_does(cli, tmp_path):
+    book = openpyxl.load_workbook(
+        workbook(tmp_path / "a.xlsx", Data=[["zip", "day", "text"], [501, dt.date(2026, 1, 2), "Good"]])
+    )
+    book.active["A2"].number_format = "00000"
+    book.save(tmp_path / "a.xlsx")
+    assert cli("score", tmp_path / "a.xlsx").theirs[1] == ["00501", "2026-01-02", "Good"]
+
+
+def test_xlsx_gets_string_cells(cli, score, tmp_path):
+    texts = ["=1+1", "{=A1}", "007", "http://shop.example", "<r>x</r>", "bell\a\r"]
+    score(to_csv([["text"], *([text] for text in texts)]), "-o", tmp_path / "b.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "b.xlsx").active
+    assert {(cell.data_type, cell.hyperlink) for cell in sheet["A"]} == {("s", None)}
+    assert cli("score", tmp_path / "b.xlsx", "--verbatim").column("text") == texts
+
+
+def test_xlsx_refuses_to_cut_a_cell(score, tmp_path):
+    assert "32,767" in score("text\n" + "good " * 7000, "-o", tmp_path / "b.xlsx").error
+    assert [path.name for path in tmp_path.iterdir()] == ["reviews.csv"]
+
+
+def test_sheets(cli, tmp_path):
+    notes = [["About this export"], ["These rows were taken from the shop in May."]]
+    path = workbook(tmp_path / "a.xlsx", Notes=notes, May=[["id", "text"], [1, "Good"]], Blank=[])
+    run = cli("score", path)
+    assert run.column("text") == ["Good"] and "'May'" in run.err
+    workbook(path, May=[["text"], ["Good"]], June=[["text"], ["Bad"]])
+    assert "'May', 'June'" in cli("score", path).error
+    assert (
+        cli("score", path, "--sheet", "june").column("text")
+        == cli("score", path, "--sheet", "2").column("text")
+        == ["Bad"]
+    )
+    assert "'May', 'June'" in cli("score", path, "--sheet", "July").error
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xlsx", b"PK\x03\x04 cut off", "not an XLSX"),
+        ("a.parquet", b"PAR1 cut off", "damaged"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as"),
+        ("a.csv.xz", b"\xfd7zXZ\0", "Unpack it"),
+    ],
+)
+def test_files_that_cannot_be_read(score, name, content, message):
+    assert message in score(content, name=name).error
+
+
+def test_each_line_is_a_row(cli, score, small_blocks):
+    lines = ["Good, cheap", "", '"Bad" and slow, too', "[sic] fine"] * 20
+    for content in (
+        "\n".join(lines).encode(),
+        gzip.compress("\r\n".join([*lines, "", " ", ""]).encode("utf-16")),
+    ):
+        assert (
+            score(content, name="a.txt").column("text") == cli("score", stdin=content).column("text") == lines
+        )
+    assert cli("score", stdin=b"Great, thanks\n").column("text") == ["Great, thanks"]
+    assert score("id,text\n", "--from", "lines").column("text") == ["id,text"]
+
+
+def test_a_folder_for_each_label(cli, tmp_path):
+    files = {
+        "neg/1.txt": "Awful.\nAvoid",
+        "pos/1.TXT": "The café isn’t bad",
+        "pos/.hidden.txt": "x",
+        "README.md": "x",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode("cp1252"))
+    run = cli("score", tmp_path)
+    assert run.theirs == [
+        ["file", "label", "text"],
+        ["neg/1.txt", "neg", "Awful.\nAvoid"],
+        ["pos/1.TXT", "pos", "The café isn’t bad"],
+    ]
+    assert "do not end in .txt: 1." in run.err

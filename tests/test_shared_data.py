@@ -1,0 +1,75 @@
+"""The bundled model and the readers on real data, where that is at hand."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tenor
+from recipes import corpora
+from recipes.measures import balanced_accuracy
+from tests.conftest import SHARED, needs_shared
+
+pytestmark = needs_shared
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "column", "read"),
+    [
+        (
+            "appstore_danish_cp1252.csv",
+            249,
+            "review",
+            partial(pd.read_csv, encoding="cp1252"),
+        ),
+        ("amazon_alexa_bom.tsv", 3150, "verified_reviews", pd.read_table),
+        ("google_play_signal.xlsx", 180, "content", partial(pd.read_excel, engine="openpyxl")),
+    ],
+)
+def test_real_exports_keep_their_rows_and_letters(cli, name, rows, column, read):
+    path = SHARED / "real_files" / name
+    run, expected = cli("score", path, "--verbatim"), read(path, dtype=str, keep_default_na=False)
+    assert len(expected) == rows
+    assert run.theirs == [list(expected.columns), *expected.to_numpy().tolist()]
+    assert f"Scored the text in {column!r}" in run.err
+
+
+@pytest.mark.parametrize(("names", "floor"), [(corpora.REVIEWS, 91.5), (corpora.SHORT, 76)])
+def test_accuracy(names, floor):
+    found = []
+    for name in names:
+        rows = [row for row in corpora.read(corpora.DATA, name, "test") if row["label"] != "neutral"]
+        found.append(
+            balanced_accuracy(
+                rows, tenor.score([row["text"] for row in rows], "fast")["sentiment_score"].to_numpy()
+            )
+        )
+    assert np.mean(found) >= floor
+
+
+def unknown_share(names, shortest):
+    texts = [
+        row["text"]
+        for name in names
+        for row in corpora.read(corpora.DATA, name, "test")
+        if len(row["text"]) >= shortest
+    ]
+    return tenor.score(texts)["sentiment_note"].to_pylist().count("unknown_language") / len(texts)
+
+
+def test_languages():
+    assert min(unknown_share([name], 50) for name in corpora.FOREIGN) >= 0.95
+    assert unknown_share([*corpora.REVIEWS, *corpora.SHORT], 0) <= 0.005
+
+
+def test_no_test_row_reaches_training():
+    training = corpora.training_rows(corpora.DATA)
+    assert {row["split"] for rows in training.values() for row in rows} == {"train", "dev"}
+    tested = {row["text"] for name in training for row in corpora.read(corpora.DATA, name, "test")}
+    assert not [
+        row["text"]
+        for rows in training.values()
+        for row in rows
+        if row["text"] in tested and len(row["text"]) > 80
+    ]
