@@ -25,7 +25,7 @@ def path_scores(scores, links, transitions):
 
 def clause_scores(sums, side):
     half = sums[:, 0] / 2 * (-1 if side else 1)
-    return np.column_stack([half, sums[:, 1] - half, sums[:, 2]])
+    return np.column_stack([half, sums[:, 1].clip(max=1.5) - half, sums[:, 2]])
 
 
 def _lanes(table, key, places):

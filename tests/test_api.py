@@ -245,6 +245,12 @@ def test_repeated_symbols(unit):
     assert tenor.score([text])["sentiment_note"][0].as_py() in (None, "unknown_language")
 
 
+@pytest.mark.parametrize("words", ["good", "nice app", "cool", "hate", "slow"])
+def test_repeating_an_opinion_does_not_turn_it(words):
+    texts = [(f"{words} " * times + ". ") * sentences for times in (1, 100, 5000) for sentences in (1, 2)]
+    assert len(set(np.sign(tenor.score(texts)["sentiment_score"].to_numpy()))) == 1
+
+
 def test_half_a_surrogate_pair_is_one_character():
     text = "Great value \ud83d. Works well."
     assert tenor.analyze(text).sentences[-1].text == "Works well."

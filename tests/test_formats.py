@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tenor.tables.reading import open_table
+from tenor.tables.source import Reading, ReadOptions
 from tests.conftest import EXAMPLE, OURS, to_csv
 
 RECORDS = [{"id": "007", "text": "Great café"}, {"id": "008", "text": "Awful.\nAvoid"}]
@@ -131,6 +133,14 @@ def test_parquet_keeps_its_types(cli, tmp_path):
         dt.datetime(2026, 1, 2),
         "2026-01-02 03:04:05+00:00",
     ]
+
+
+def test_parquet_blocks_stay_small_when_a_long_text_repeats(tmp_path):
+    texts = pa.DictionaryArray.from_arrays([0] * 2000, ["good " * 4000])
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
+    with open_table(tmp_path / "a.parquet", ReadOptions(), Reading()) as source:
+        rows = [len(block[0]) for block in source.blocks]
+    assert sum(rows) == 2000 and max(rows) <= 128
 
 
 def workbook(path, **sheets):

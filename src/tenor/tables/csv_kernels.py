@@ -19,7 +19,7 @@ def _find(data: Array, at: int, byte: int) -> int:
 
 @kernel
 def sound_rows(data: Array, size: int, delimiter: int) -> int:
-    """Where the last whole row ends, or 0 if a quoted cell ends before its delimiter.
+    """Where the last whole row ends, or -1 if a quoted cell ends before its delimiter.
 
     Arrow reads on past such a cell and loses rows without a word. `data` must hold WINDOW bytes or more.
     """
@@ -43,7 +43,7 @@ def sound_rows(data: Array, size: int, delimiter: int) -> int:
             elif data[at + 1] == _QUOTE:
                 escaped = at + 1
             else:
-                return 0
+                return -1
     return end
 
 

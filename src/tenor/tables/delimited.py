@@ -4,6 +4,7 @@ Python's csv module says what a file means, since it can be strict about quotes 
 rows. Arrow is ten times faster, so it reads each block on which the two are sure to agree.
 """
 
+import codecs
 import contextlib
 import csv
 import io
@@ -40,18 +41,21 @@ class _Parser:
         # Commas and semicolons are too common in prose for such files to go without quoting.
         self.may_be_unquoted = self.delimiter not in ",;" and self.width > 1
 
-    def _one_row_a_line(self, data: bytes) -> bool:
-        """Whether quotes are just text here, so that honouring a stray pair would join several rows."""
-        if not self.may_be_unquoted:
+    def _has_stray_quotes(self, data: bytes) -> bool:
+        """Whether a quote is left open at the end of a line although each line is a whole row."""
+        separator = self.delimiter.encode()
+        if not self.may_be_unquoted or not (separator + b'"' in data or b'\n"' in data or data[:1] == b'"'):
             return False
-        return all(
-            line.count(self.delimiter.encode()) == self.width - 1 for line in data.splitlines()[:-1] if line
-        )
+        lines = [line for line in data[: data.rfind(b"\n") + 1].splitlines() if line]
+        whole = all(line.count(separator) == self.width - 1 for line in lines)
+        return whole and any(line.count(b'"') % 2 and separator + b'"' in separator + line for line in lines)
 
     def _with_arrow(self, data: bytes, last: bool) -> tuple[Block, int] | None:
         size = sound_rows(np.frombuffer(data.ljust(WINDOW), np.uint8), len(data), ord(self.delimiter))
-        if size == 0 or (last and size < len(data)) or data.startswith(b"\xef\xbb\xbf"):
+        if size < 0 or (last and size < len(data)) or data.startswith(codecs.BOM_UTF8):
             return None
+        if size == 0:
+            return [], 0
         names = [str(place) for place in range(self.width)]
         try:
             table = pyarrow.csv.read_csv(
@@ -63,9 +67,6 @@ class _Parser:
                 pyarrow.csv.ConvertOptions(check_utf8=False, column_types=string_schema(names)),
             )
         except pa.ArrowInvalid:
-            return None
-        if self.may_be_unquoted and len(table) < count_lines(data, size) and self._one_row_a_line(data):
-            self.quoting = _UNQUOTED
             return None
         return columns_of(table), size
 
@@ -96,6 +97,8 @@ class _Parser:
         return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
 
     def parse(self, data: bytes, last: bool) -> tuple[Block, int]:
+        if self.quoting is _STANDARD and self._has_stray_quotes(data):
+            self.quoting = _UNQUOTED
         if self.quoting is _STANDARD and not self.spaced and (parsed := self._with_arrow(data, last)):
             return parsed
         try:
@@ -138,7 +141,7 @@ def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Read
                 f"The row at line {parser.line:,} is over 100 MB. Does it leave a quotation mark open?"
             )
         # In a single column, a blank row is a review with no text.
-        yield block if parser.width == 1 else _without_blank_rows(block, reading)
+        yield block if parser.width == 1 or not block else _without_blank_rows(block, reading)
 
 
 def read_delimited(

@@ -7,19 +7,17 @@ import pyarrow.parquet as pq
 
 from tenor.tables.source import BLOCK_BYTES, Block, Reading, Source
 
-# Dictionary encoding hides the size of repeated texts, so the rows are capped as well.
-_MOST_ROWS = 8192
-
 
 def _blocks(file: pq.ParquetFile, reading: Reading) -> Iterator[Block]:
     done = 0
-    for number in range(file.num_row_groups):
-        group = file.metadata.row_group(number)
-        rows = min(1 + group.num_rows * BLOCK_BYTES // (group.total_byte_size + 1), _MOST_ROWS)
-        for batch in file.iter_batches(rows, row_groups=[number], use_threads=False):
-            done += len(batch)
-            reading.share_done = done / file.metadata.num_rows
-            yield batch.columns
+    for batch in file.iter_batches(128, use_threads=False):
+        done += len(batch)
+        reading.share_done = done / file.metadata.num_rows
+        # The file's own sizes are no guide, because it stores a repeated text once.
+        file.reader.set_batch_size(
+            1 + min(len(batch) * BLOCK_BYTES // (batch.nbytes + 1), 4 * len(batch), 1 << 15)
+        )
+        yield batch.columns
 
 
 def read_parquet(stream: IO[bytes], reading: Reading) -> Source:

@@ -13,17 +13,18 @@ from tenor.tables.streams import utf8_chunks
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[Block]:
-    rest = b""
+    data = b""
     for chunk in chunks:
-        if len(rest) > MAX_ROW_BYTES:
-            raise TableError("A line is over 100 MB. Each line should be one review.")
-        data = rest + chunk
-        # Blank lines wait for a later line with text, so that those at the end are no rows.
-        last_text = len(data.rstrip())
-        end = max(data.rfind(b"\n", 0, last_text), data.rfind(b"\r", 0, last_text)) + 1
-        rest = data[end:]
+        # The last chunk waits, so that blank lines at the end are no rows.
+        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
         yield [strings(data[:end].splitlines())]
-    yield [strings(rest.splitlines()[:1] if rest.strip() else [])]
+        if len(data) - end > MAX_ROW_BYTES:
+            raise TableError("A line is over 100 MB. Each line should be one review.")
+        data = data[end:] + chunk
+    lines = data.splitlines()
+    while lines and not lines[-1].strip():
+        lines.pop()
+    yield [strings(lines)]
 
 
 def read_lines(chunks: Iterator[bytes]) -> Source:

@@ -27,6 +27,7 @@ from tenor.tables.streams import utf8_chunks
 
 _GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"%PDF-")
+_MOST_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\]])')
 
 
@@ -128,7 +129,9 @@ def open_table(path: Path | None, options: ReadOptions, reading: Reading) -> Ite
 
     def explained(blocks: Iterator[Block]) -> Iterator[Block]:
         with _explained(name):
-            yield from (block for block in blocks if block and len(block[0]))
+            for block in filter(None, blocks):
+                for start in range(0, len(block[0]), _MOST_ROWS):
+                    yield [column[start : start + _MOST_ROWS] for column in block]
 
     with ExitStack() as stack:
         with _explained(name):

@@ -32,6 +32,8 @@ class Target:
     def __post_init__(self) -> None:
         if self.path and (self.path.is_dir() or not self.path.parent.is_dir()):
             raise TableError(f"Cannot write {self.path}: it is a folder, or its folder does not exist.")
+        if self.kind == "xlsx" and self.path and is_gzip(self.path):
+            raise TableError("An XLSX file is compressed already. Leave .gz off its name.")
         if self.kind not in WRITABLE:
             asked = self.format or str(self.path)
             raise TableError(

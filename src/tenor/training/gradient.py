@@ -15,6 +15,7 @@ from tenor.jit import Array, inlined, kernel
 from tenor.stages.fast.hcrf import (
     AGREES,
     IS_NEUTRAL,
+    MOST_REVERSAL,
     REVERSES,
     STATES,
     Trellis,
@@ -86,6 +87,7 @@ def review_gradient(
                 lesson.slopes[clause, 0] += (
                     weight * (0.5 - side) * (states[clause, AGREES] - states[clause, REVERSES])
                 )
-                lesson.slopes[clause, 1] += weight * states[clause, REVERSES]
+                if lesson.sums[clause, 1] < MOST_REVERSAL:
+                    lesson.slopes[clause, 1] += weight * states[clause, REVERSES]
                 lesson.slopes[clause, 2] += weight * states[clause, IS_NEUTRAL]
     return loss

@@ -22,6 +22,8 @@ STATES = 3
 TRANSITIONS_SHAPE = (2, LINKS, STATES + 1, STATES)
 # Scores and log transitions within this bound keep the chain inside float64.
 LIMIT = 40.0
+# About what a reversal costs in transitions. Past it, "good good good ..." would prove a review negative.
+MOST_REVERSAL = 1.5
 
 
 class Trellis(NamedTuple):
@@ -57,7 +59,11 @@ def bounded_exp(score: float) -> float:
 
 @inlined
 def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, neutrality: float) -> None:
-    positive, reverses, neutral = bounded_exp(polarity / 2), bounded_exp(reversal), bounded_exp(neutrality)
+    positive, reverses, neutral = (
+        bounded_exp(polarity / 2),
+        bounded_exp(min(reversal, MOST_REVERSAL)),
+        bounded_exp(neutrality),
+    )
     negative, step, potentials = 1 / positive, np.uint64(clause), trellis.potentials
     potentials[0, step, AGREES], potentials[0, step, REVERSES] = positive, reverses * negative
     potentials[1, step, AGREES], potentials[1, step, REVERSES] = negative, reverses * positive
