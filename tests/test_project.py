@@ -16,8 +16,9 @@ from tests.conftest import EXAMPLE, ROOT, parse_csv
 
 # Each may import only those before it.
 LAYERS = [
-    "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "text",
-    "stages", "results", "model_file", "model", "training", "tables", "score_file",
+    "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "cascade", "text",
+    "stages", "results", "model_file", "model", "training", "tables", "score_file", "estimators",
+    "reproduce",
     "cli", "__main__", "__init__",
 ]  # fmt: skip
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,13 +33,19 @@ def test_imports_run_one_way():
                 assert LAYERS.index(node.module.split(".")[1]) <= own, f"{path} imports {node.module}"
 
 
+def commands(group, prefix):
+    for name, command in group.commands.items():
+        yield f"{prefix} {name}", command
+        yield from commands(command, f"{prefix} {name}") if hasattr(command, "commands") else []
+
+
 def test_every_option_is_documented():
     page = (ROOT / "docs" / "command-line.md").read_text("utf-8")
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in commands(typer.main.get_command(app), "tenor"):
         options = [
             option for parameter in command.params for option in parameter.opts if option.startswith("--")
         ]
-        assert [word for word in (f"tenor {name}", *options) if word not in page] == []
+        assert [word for word in (name, *options) if word not in page] == []
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
@@ -48,7 +55,7 @@ def test_docs_run_and_their_links_hold(page, cli, tmp_path, monkeypatch):
     text, names = page.read_text("utf-8"), {}
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
-    for command in re.findall(r"^tenor (.*)", text, re.MULTILINE):
+    for command in re.findall(r"^tenor (?!reproduce)(.*)", text, re.MULTILINE):
         assert cli(*shlex.split(command, comments=True)).error is None
     for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / link).exists()

@@ -34,7 +34,8 @@ def _window(context: Any, builder: Any, signature: Any, array: Any, at: Any) -> 
 
 
 def splat(builder: Any, value: Any, kind: Any = _BYTES) -> Any:
-    first = builder.insert_element(kind(None), builder.trunc(value, kind.element), _I32(0))
+    item = builder.trunc(value, kind.element) if isinstance(kind.element, ir.IntType) else value
+    first = builder.insert_element(kind(None), item, _I32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
 
 
@@ -63,6 +64,19 @@ def copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, count: Any) -
         cgutils.raw_memcpy(builder, *ends, args[4], 1)
 
     return types.none(target, types.int64, source, types.int64, types.int64), build
+
+
+@operation
+def prefetch(_: Any, data: Any, at: Any) -> Any:
+    """Start bringing `data[at]` into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = pointer(context, builder, data, args[0], args[1], 1, _I8)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, as data
+
+    return types.none(data, types.int64), build
 
 
 @operation

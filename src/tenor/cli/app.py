@@ -9,6 +9,7 @@ from typing import Annotated, cast
 
 import typer
 
+from tenor.cli import reproduce
 from tenor.cli.explain import explain
 from tenor.cli.score import score
 from tenor.cli.terminal import say
@@ -21,6 +22,7 @@ app = typer.Typer(
 app.command()(score)
 # A review may begin with a dash.
 app.command(context_settings={"ignore_unknown_options": True})(explain)
+app.add_typer(reproduce.app, name="reproduce")
 
 
 def _show_version(asked: bool) -> None:

@@ -7,7 +7,7 @@ from typing import IO, Annotated, cast
 
 import typer
 
-from tenor.cli.options import ModelOption, ModeOption
+from tenor.cli.options import ModelOption, ModeOption, ThreadsOption
 from tenor.cli.terminal import PrintableStream, progress, say
 from tenor.errors import TableError
 from tenor.model import load
@@ -74,7 +74,7 @@ def score(
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Leave cells that look like formulas as they are.")
     ] = False,
-    threads: Annotated[int | None, typer.Option(min=1, help="The default is every core.")] = None,
+    threads: ThreadsOption = None,
 ) -> None:
     """Score each review in a file, and write the same rows with sentiment columns added."""
     started, source, destination = time.perf_counter(), _stream_or_path(file), _stream_or_path(output)
@@ -88,7 +88,11 @@ def score(
         raise TableError(f"A terminal cannot show {target.kind}. Name a file with -o.")
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
     options, tally = ReadOptions(tuple(text or ()), read_as, encoding, delimiter, header_row, sheet), Tally()
-    with progress(lambda: (tally.rows, tally.share_done), bar=sys.stderr.isatty() and not on_screen):
+
+    def state() -> tuple[str, float | None]:
+        return f"{tally.rows:,} rows scored" if tally.rows else "Reading", tally.share_done
+
+    with progress(state, bar=sys.stderr.isatty() and not on_screen):
         score_file(
             load(model), source, options, target, tally, mode=mode, sentences=sentences, threads=threads
         )

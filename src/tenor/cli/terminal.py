@@ -31,8 +31,8 @@ class PrintableStream(io.RawIOBase):
 
 
 @contextmanager
-def progress(state: Callable[[], tuple[int, float | None]], bar: bool) -> Iterator[None]:
-    """Report the rows done and the share read, as a bar or else as a line now and then."""
+def progress(state: Callable[[], tuple[str, float | None]], bar: bool) -> Iterator[None]:
+    """Report what is being done and its share done, as a bar or else as a line now and then."""
     finished = threading.Event()
 
     def draw() -> None:
@@ -43,8 +43,7 @@ def progress(state: Callable[[], tuple[int, float | None]], bar: bool) -> Iterat
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
             task = shown.add_task("", total=None)
             while not finished.wait(0.1):
-                rows, share = state()
-                description = f"{rows:,} rows scored" if rows else "Reading"
+                description, share = state()
                 shown.update(
                     task, description=description, completed=share, total=None if share is None else 1
                 )
@@ -53,8 +52,8 @@ def progress(state: Callable[[], tuple[int, float | None]], bar: bool) -> Iterat
         if bar and not finished.wait(0.3):
             draw()
         while not finished.wait(_LOG_SECONDS):
-            rows, share = state()
-            say(f"{rows:,} rows scored" + ("" if share is None else f", {share:.0%} read"))
+            description, share = state()
+            say(description + ("" if share is None else f", {share:.0%}"))
 
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()

@@ -1,0 +1,25 @@
+"""The two papers' models and features, as scikit-learn estimators on raw text.
+
+Nguyen, Nguyen and Pham (2013), "A Two-Stage Classifier for Sentiment Analysis".
+Sadamitsu, Sekine and Yamamoto (2008), "Sentiment analysis based on probabilistic models using
+inter-sentence information".
+"""
+
+from tenor.estimators.bag_of_words import BagOfWords
+from tenor.estimators.hcrf import HCRFClassifier
+from tenor.estimators.hmm import SentenceHMMClassifier
+from tenor.estimators.opinion import DiffPosNeg
+from tenor.estimators.topics import LDATopics
+from tenor.estimators.two_stage import TwoStageClassifier
+from tenor.estimators.weka import WekaNaiveBayes, WekaSVM
+
+__all__ = [
+    "BagOfWords",
+    "DiffPosNeg",
+    "HCRFClassifier",
+    "LDATopics",
+    "SentenceHMMClassifier",
+    "TwoStageClassifier",
+    "WekaNaiveBayes",
+    "WekaSVM",
+]

@@ -1,0 +1,100 @@
+"""Raw texts as the words and sentences that the papers' models count."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from tenor.errors import TenorError
+from tenor.jit import Array
+from tenor.text import kinds
+from tenor.text.batches import as_text, batches, encode
+from tenor.text.clauses import SAME_SENTENCE
+from tenor.text.corpus import Corpus, scan_corpus
+from tenor.text.scanner import current_alphabet
+
+
+class TakesText:
+    """Tells scikit-learn that an estimator's input is a sequence of strings."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_class = False
+        return tags
+
+
+def text_list(texts: Any) -> list[str]:
+    if isinstance(texts, str):
+        raise TenorError("Pass a list of texts, not one string.")
+    return [as_text(cell) for batch in batches(texts) for cell in batch]
+
+
+def two_classes(labels: Any, rows: int) -> tuple[Array, Array]:
+    """The two labels, sorted, and each row's as 0 or 1."""
+    labels = column_or_1d(labels)
+    check_classification_targets(labels)
+    classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(codes) != rows:
+        raise TenorError(f"There are {rows:,} rows but {len(codes):,} labels.")
+    if len(classes) != 2:
+        found = dict(zip(classes[:10].tolist(), counts.tolist(), strict=False))
+        raise TenorError(f"This model needs exactly two labels, but there are {len(classes)}: {found}.")
+    return classes, codes
+
+
+class Words(NamedTuple):
+    """The tokens of some texts, less punctuation."""
+
+    corpus: Corpus
+    tokens: Array  # each word's place in the corpus
+    keys: Array
+    clauses: Array
+    texts: Array
+
+    def sentence_starts(self) -> Array:
+        """For each clause, whether it opens a sentence."""
+        return np.asarray(self.corpus.links != SAME_SENTENCE)
+
+    def spell(self, texts: list[str], keys: Array) -> Array:
+        """Each key as it is first written, in lower case."""
+        seen, first = np.unique(self.keys, return_index=True)
+        places = first[np.searchsorted(seen, keys)]
+        starts, ends = self.corpus.starts[self.tokens[places]], self.corpus.ends[self.tokens[places]]
+        spans = zip(self.texts[places], starts, ends, strict=True)
+        return np.array([encode(texts[row])[start:end].decode().lower() for row, start, end in spans], object)
+
+
+def read_words(texts: list[str]) -> Words:
+    corpus = scan_corpus(texts, current_alphabet())
+    tokens = np.flatnonzero(corpus.kinds <= kinds.CONTRAST)
+    clauses = np.searchsorted(corpus.clauses, tokens, "right") - 1
+    return Words(
+        corpus, tokens, corpus.keys[tokens], clauses, np.searchsorted(corpus.texts, clauses, "right") - 1
+    )
+
+
+def places_in(vocabulary: Array, keys: Array) -> Array:
+    """Each key's place in a sorted vocabulary, or -1."""
+    places = np.searchsorted(vocabulary, keys)
+    return np.where((places < len(vocabulary)) & (np.append(vocabulary, 0)[places] == keys), places, -1)
+
+
+def count_matrix(rows: Array, size: int, keys: Array, vocabulary: Array) -> sparse.csr_matrix:
+    """How often each of `size` rows holds each word of the vocabulary."""
+    columns = places_in(vocabulary, keys)
+    known = columns >= 0
+    return sparse.csr_matrix((np.ones(known.sum()), (rows[known], columns[known])), (size, len(vocabulary)))
+
+
+def frequent_words(words: Words, size: int, least: int) -> Array:
+    """The sorted keys of the words in `least` or more of the `size` texts."""
+    keys = np.unique(words.keys)
+    frequent: Array = keys[count_matrix(words.texts, size, words.keys, keys).getnnz(axis=0) >= least]
+    if not len(frequent):
+        raise TenorError(f"No word occurs in {least} texts or more. Lower min_df, or train on more texts.")
+    return frequent

@@ -1,0 +1,149 @@
+"""LDA topic features (Nguyen et al., section 2)."""
+
+import zlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from tenor.estimators.documents import TakesText, frequent_words, places_in, read_words, text_list
+from tenor.estimators.gibbs import LANES, Chain, sweep
+from tenor.jit import Array
+from tenor.parallel import ordered_map, thread_count
+from tenor.text.batches import encode
+
+# Texts and words are each cut into this many groups, however many threads there are. Cells that share
+# neither can be sampled side by side, so the result does not depend on the threads.
+_GROUPS = 4
+# Tokens of this many texts take turns, which lets the CPU work on several draws at once.
+_INTERLEAVED = 32
+_TEXTS_AT_ONCE = 64
+
+
+def _counts(rows: Array, size: int, topics: Array, width: int) -> Array:
+    return np.bincount(rows.astype(np.int64) * width + topics, minlength=size * width).astype(np.float32)
+
+
+def _scratch(chain: Chain) -> tuple[Array, Array]:
+    return np.zeros(2 * chain.width + LANES, np.float32), np.empty(_INTERLEAVED, np.int64)
+
+
+class LDATopics(TakesText, TransformerMixin, BaseEstimator):
+    """Each text's topic shares, (texts, n_topics), by collapsed Gibbs sampling as in JGibbLDA.
+
+    A new text loses its unknown words and gets `inference_sweeps` sweeps against frozen topics, so its
+    shares depend on no other text. To train on unlabelled text and then use the topics in a pipeline,
+    wrap the fitted transformer in scikit-learn's `FrozenEstimator`.
+
+    After `fit`, `word_counts_` is (words, n_topics), for the words in `words_`.
+    """
+
+    def __init__(
+        self,
+        n_topics: int = 50,
+        *,
+        alpha: float = 0.5,
+        beta: float = 0.1,
+        sweeps: int = 3000,
+        inference_sweeps: int = 100,
+        min_df: int = 1,
+        threads: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_topics = n_topics
+        self.alpha = alpha
+        self.beta = beta
+        self.sweeps = sweeps
+        self.inference_sweeps = inference_sweeps
+        self.min_df = min_df
+        self.threads = threads
+        self.random_state = random_state
+
+    def _chain(self, texts: list[str], documents: Array, words: Array, seed: int) -> tuple[Chain, Array]:
+        """Known words with random topics, in the order of sampling, and where each cell of tokens starts."""
+        documents, words = documents[words >= 0], words[words >= 0]
+        places = np.arange(len(words)) - np.searchsorted(documents, documents)
+        text_seeds = np.array([zlib.crc32(encode(text), seed) for text in texts], np.int64)
+        seeds = (text_seeds[documents] << 31 | places) * 0x2545F4914F6CDD1D
+        cells = documents * _GROUPS // len(texts) * _GROUPS + words % _GROUPS
+        # Within a cell: the first word of each of some texts, then the second of each, and so on.
+        order = np.argsort(cells, kind="stable")
+        runs = (cells * len(texts) + documents)[order]
+        turns = np.arange(len(order)) - np.searchsorted(runs, runs)
+        order = order[np.lexsort((turns, documents[order] // _INTERLEAVED, cells[order]))]
+        documents, words, seeds = (
+            documents[order].astype(np.int32),
+            words[order].astype(np.int32),
+            seeds[order],
+        )
+        topics, width = ((seeds >> 32) % self.n_topics).astype(np.int16), -(-self.n_topics // LANES) * LANES
+        counts = _counts(documents, len(texts), topics, width), np.empty(0, np.float32)
+        chain = Chain(documents, words, seeds, topics, *counts, width, float(self.alpha), float(self.beta))
+        return chain, np.searchsorted(cells[order], np.arange(_GROUPS**2 + 1))
+
+    def fit(self, texts: Any, y: Any = None, on_sweep: Callable[[int], None] | None = None) -> Self:
+        """`on_sweep` is told how many sweeps are done."""
+        check_scalar(self.n_topics, "n_topics", (int, np.integer), min_val=1, max_val=10_000)
+        for name in ("alpha", "beta"):
+            check_scalar(getattr(self, name), name, (int, float), min_val=1e-6, max_val=1e6)
+        texts = text_list(texts)
+        found = read_words(texts)
+        self.seed_ = int(check_random_state(self.random_state).randint(1 << 31))
+        self.vocabulary_ = frequent_words(found, len(texts), self.min_df)
+        self.words_ = found.spell(texts, self.vocabulary_)
+        chain, cells = self._chain(texts, found.texts, places_in(self.vocabulary_, found.keys), self.seed_)
+        chain = chain._replace(
+            word_counts=_counts(chain.words, len(self.vocabulary_), chain.topics, chain.width)
+        )
+        totals = np.bincount(chain.topics, minlength=self.n_topics) + len(self.vocabulary_) * chain.beta
+
+        def change_in_totals(turn: int, cell: int) -> Array:
+            own = totals.copy()
+            sweep(chain, cells[cell], cells[cell + 1], turn, own, True, *_scratch(chain))
+            return np.asarray(np.rint(own - totals))
+
+        with ThreadPoolExecutor(min(thread_count(self.threads), _GROUPS)) as pool:
+            for turn in range(self.sweeps):
+                for shift in range(_GROUPS):
+                    diagonal = [group * _GROUPS + (group + shift) % _GROUPS for group in range(_GROUPS)]
+                    totals += sum(list(pool.map(partial(change_in_totals, turn), diagonal)))
+                if on_sweep:
+                    on_sweep(turn + 1)
+        self.word_counts_ = chain.word_counts.reshape(-1, chain.width)[:, : self.n_topics].astype(np.int32)
+        return self
+
+    def transform(self, texts: Any) -> Array:
+        check_is_fitted(self)
+        texts = text_list(texts)
+        word_counts = np.pad(
+            self.word_counts_.astype(np.float32), ((0, 0), (0, -self.n_topics % LANES))
+        ).ravel()
+        totals = self.word_counts_.sum(axis=0) + len(self.vocabulary_) * float(self.beta)
+
+        def infer(start: int) -> Array:
+            batch = texts[start : start + _TEXTS_AT_ONCE]
+            found = read_words(batch)
+            chain, _ = self._chain(batch, found.texts, places_in(self.vocabulary_, found.keys), self.seed_)
+            chain, scratch = chain._replace(word_counts=word_counts), _scratch(chain)
+            for turn in range(self.inference_sweeps):
+                sweep(chain, 0, len(chain.words), turn, totals, False, *scratch)
+            return chain.document_counts.reshape(len(batch), -1)[:, : self.n_topics]
+
+        parts = ordered_map(infer, range(0, len(texts), _TEXTS_AT_ONCE), thread_count(self.threads))
+        counts = np.concatenate([np.empty((0, self.n_topics)), *parts]) + self.alpha
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+    def top_words(self, count: int = 10) -> list[list[str]]:
+        """Each topic's commonest words."""
+        check_is_fitted(self)
+        return [
+            self.words_[np.argsort(-topic, kind="stable")[:count]].tolist() for topic in self.word_counts_.T
+        ]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([f"topic_{topic}" for topic in range(self.n_topics)], object)
