@@ -111,9 +111,12 @@ def large_files(sets: dict[str, list[Row]], speeds: dict[str, dict[str, float]],
                 writer.write_table(part)
                 copies += 1
         for threads, name in ((1, "tenor"), (2, "tenor, two threads")):
-            os.sync()  # earlier files are not this run's to write
-            seconds, peak = _command("score", source, "-o", scored, "--mode", "fast", "--threads", threads)
-            scored.unlink()
+            runs = []
+            for _ in range(3):
+                os.sync()  # earlier files are not this run's to write
+                runs.append(_command("score", source, "-o", scored, "--mode", "fast", "--threads", threads))
+                scored.unlink()
+            seconds, peak = statistics.median(runs)
             speed = copies * _megabytes(texts_of(rows)) / seconds
             figures = f"{seconds:.1f}", f"{speed:.0f}", f"{speed / speeds[length][name]:.2f}", f"{peak:.0f}"
             table.append([length, f"{copies * len(rows):,}", threads, *figures])

@@ -56,12 +56,13 @@ def review_probabilities(stage, text):
     )
     size, brevity = abs(positive - negative), len(sums) ** -0.5
     own = softmax(np.column_stack([sums[:, 0] / 2, -sums[:, 0] / 2, sums[:, 2]]), axis=1)[:, :2]
-    tops, totals = own.max(axis=0), own.sum(axis=0)
+    weighted = own / np.exp(sums[:, 1:2].clip(0, 1.5))
+    tops, totals = weighted.max(axis=0), weighted.sum(axis=0)
     traits = [
         size,
         size**0.5,
         size * brevity,
-        tops.max(),
+        own.max(),
         tops.min() ** 2,
         totals.min() / totals.sum(),
         brevity,

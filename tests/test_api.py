@@ -65,6 +65,13 @@ def test_a_complaint_inside_praise_is_reversed():
     assert review.sentences[2].sentiment == "negative"
 
 
+def test_an_aside_does_not_make_a_review_mixed():
+    review = tenor.analyze(
+        "A sturdy, handsome lamp. The only downside is the stiff switch. I am happy with it."
+    )
+    assert (review.sentiment, review.sentences[1].reversed) == ("positive", True)
+
+
 def test_two_reversals_in_one_sentence():
     assert (
         tenor.analyze("It is not a diving watch but great fun for snorkelling. It works well.")

@@ -138,10 +138,10 @@ def test_only_rejected_texts_get_second_stage_features():
 def test_thresholds_are_tuned_on_rows_that_neither_stage_learned():
     assert TwoStageClassifier(development=0.25).fit(TEXTS, LABELS).second_rows_ == 150
     # The lexicon is wrong about this text, and the bag of words can learn it.
-    texts, labels = [*TEXTS, *["The twist is great"] * 20], [*LABELS, *[0] * 20]
-    model = TwoStageClassifier().fit(texts, labels, aside=(["The twist is great", TEXTS[1]], [0, 1]))
+    texts, labels = [*TEXTS, *["The sequel is great"] * 20], [*LABELS, *[0] * 20]
+    model = TwoStageClassifier().fit(texts, labels, aside=(["The sequel is great", TEXTS[1]], [0, 1]))
     assert model.second_rows_ == 220
-    assert model.predict_with_stage(["The twist is great"])[1].tolist() == ["second"]
+    assert model.predict_with_stage(["The sequel is great"])[1].tolist() == ["second"]
 
 
 def test_with_less_data_the_second_stage_learns_from_rejected_rows():

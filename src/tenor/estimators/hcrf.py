@@ -38,7 +38,7 @@ class HCRFClassifier(ChainClassifier):
 
     Its future work:
     `loss="likelihood"` maximises the conditional likelihood.
-    `optimizer="adagrad"` scales each weight's steps; it suits a `learning_rate` near 0.01.
+    `optimizer="adagrad"` scales each weight's steps; it suits a `learning_rate` near 0.03.
     `init="prior"` starts with no reversal weights, and with transitions that make reversal rare.
     `n_states` above 2 adds a neutral state, then further copies of the three roles.
     `multiple_reversals` makes each contrast clause a step, and a negated word a feature of its own.

@@ -73,7 +73,8 @@ def to_texts(batch: Batch) -> Texts:
 
 
 def _arrow_batches(column: pa.ChunkedArray) -> Iterator[Batch]:
-    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+    stored = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if stored not in (pa.string(), pa.large_string()) and column.type != pa.string_view():
         yield from _python_batches(cell for chunk in column.chunks for cell in chunk.to_pylist())
         return
     for chunk in column.chunks:

@@ -77,10 +77,18 @@ def alone(trellis: Trellis, clause: int) -> tuple[float, float, float]:
     positive, negative, neutral = (
         potentials[0, step, AGREES],
         potentials[1, step, AGREES],
-        potentials[0, step, 2],
+        potentials[0, step, IS_NEUTRAL],
     )
     share = 1 / (positive + negative + neutral)
     return positive * share, negative * share, neutral * share
+
+
+@inlined
+def reversal_odds(trellis: Trellis, clause: int) -> float:
+    """exp(r), in which the polarities of these two potentials cancel."""
+    return float(
+        trellis.potentials[0, np.uint64(clause), AGREES] * trellis.potentials[0, np.uint64(clause), REVERSES]
+    )
 
 
 @inlined

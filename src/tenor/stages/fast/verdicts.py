@@ -3,7 +3,7 @@
 import math
 
 from tenor.jit import Array, inlined
-from tenor.stages.fast.hcrf import AGREES, IS_NEUTRAL, REVERSES, Trellis, alone, bounded_exp
+from tenor.stages.fast.hcrf import AGREES, IS_NEUTRAL, REVERSES, Trellis, alone, bounded_exp, reversal_odds
 
 POSITIVE, NEGATIVE, NEUTRAL, MIXED = range(4)
 SENTIMENTS = ("positive", "negative", "neutral", "mixed")
@@ -17,14 +17,17 @@ _DECIMALS = 1e4
 
 @inlined
 def describe_review(trellis: Trellis, clauses: int, logit: float, traits: Array) -> None:
-    praise, complaint, top_praise, top_complaint = 0.0, 0.0, 0.0, 0.0
+    praise, complaint, top_praise, top_complaint, strongest = 0.0, 0.0, 0.0, 0.0, 0.0
     for clause in range(clauses):
         positive, negative, _ = alone(trellis, clause)
-        praise, complaint = praise + positive, complaint + negative
-        top_praise, top_complaint = max(top_praise, positive), max(top_complaint, negative)
+        strongest = max(strongest, max(positive, negative))
+        # A clause that announces itself as an aside ("my only complaint") does not make a review mixed.
+        weight = 1 / max(reversal_odds(trellis, clause), 1.0)
+        praise, complaint = praise + weight * positive, complaint + weight * negative
+        top_praise, top_complaint = max(top_praise, weight * positive), max(top_complaint, weight * negative)
     brevity = 1 / math.sqrt(clauses)
     traits[0], traits[1], traits[2] = abs(logit), math.sqrt(abs(logit)), abs(logit) * brevity
-    traits[3], traits[4] = max(top_praise, top_complaint), min(top_praise, top_complaint) ** 2
+    traits[3], traits[4] = strongest, min(top_praise, top_complaint) ** 2
     traits[5], traits[6], traits[7] = min(praise, complaint) / (praise + complaint), brevity, 1.0
 
 
