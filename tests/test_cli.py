@@ -151,7 +151,8 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 
 @posix
 @pytest.mark.parametrize("command", ["score", "explain"])
-def test_a_terminal_gets_text_as_text(tmp_path, command):
+def test_a_terminal_gets_text_as_text(tmp_path, command, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
     text = "Great [bold]value \x1b]0;title\x07 and \x9b2J so good"
     (tmp_path / "a.csv").write_text(f"text\n{text}\n", "utf-8")
     screen, line = os.openpty()
@@ -160,7 +161,7 @@ def test_a_terminal_gets_text_as_text(tmp_path, command):
         [*TENOR, command, argument],
         stdout=line,
         check=True,
-        env=os.environ | {"TERM": "xterm", "NO_COLOR": ""},
+        env=os.environ | {"TERM": "xterm"},
     )
     shown = os.read(screen, 1 << 16).decode()
     assert "Great [bold]value \\u001b]0;title\\u0007 and \\u009b2J" in shown

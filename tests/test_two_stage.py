@@ -118,9 +118,16 @@ def test_tuned_thresholds_beat_every_other_pair(seed):
         hard = rejected(positive, thresholds)
         return np.where(hard, second, first).sum(), -hard.sum()
 
-    assert merit(tune_thresholds(positive, first, second)) == max(
+    assert merit(tune_thresholds(positive, first, second, caution=0)) == max(
         map(merit, itertools.product(np.arange(50, 101) / 100, repeat=2))
     )
+
+
+def test_tuning_ignores_a_gain_that_could_be_luck():
+    positive = np.array([0.95] * 5 + [0.7] * 9)
+    first, second = np.arange(14) < 10, np.arange(14) // 5 != 1
+    assert tune_thresholds(positive, first, second, caution=0)[0] == 0.7
+    assert tune_thresholds(positive, first, second)[0] == 0.95
 
 
 def test_only_rejected_texts_get_second_stage_features():

@@ -15,13 +15,19 @@ def rejected(positive: Array, thresholds: tuple[float, float]) -> Array:
     return np.where(positive >= 0.5, positive < thresholds[0], 1 - positive < thresholds[1])
 
 
-def tune_thresholds(positive: Array, first_right: Array, second_right: Array) -> tuple[float, float]:
-    """The thresholds, in steps of 0.01, that get most rows right; among equals, those that reject fewest."""
+def tune_thresholds(
+    positive: Array, first_right: Array, second_right: Array, caution: float = 1.0
+) -> tuple[float, float]:
+    """The thresholds, in steps of 0.01, at which the first stage gains most rows over the second.
+
+    Each gain counts `caution` standard errors less, since on a few hundred rows the largest is mostly
+    luck. Among equals, the thresholds that reject fewest rows win.
+    """
     gain = first_right.astype(int) - second_right
     accepted = np.array([~rejected(positive, (level, level)) for level in _GRID])
-    # Each side is a problem of its own. Of thresholds that accept the same rows, the strictest comes first.
-    merits = (
-        (accepted & side) @ (gain + 0.5 / (len(gain) + 1)) for side in (positive >= 0.5, positive < 0.5)
-    )
-    tau1, tau2 = (float(_GRID[merit.argmax()]) for merit in merits)
-    return tau1, tau2
+    best = []
+    for side in (positive >= 0.5, positive < 0.5):
+        rows = accepted & side
+        merits = rows @ (gain + 1e-3 / len(gain)) - caution * np.sqrt(rows @ np.abs(gain))
+        best.append(float(_GRID[merits.argmax()]))  # the strictest of those that accept the same rows
+    return best[0], best[1]

@@ -13,7 +13,7 @@ from tenor.training.examples import prepare
 from tenor.training.fitting import fit_weights
 
 # For thousands of reviews, not the bundled model's half million. Chosen on reviews that neither paper tests.
-_SCHEDULE = Schedule(runs=4, epochs=10, polarity_rate=1.0, gate_rate=0.1, excerpts=0.5)
+_SCHEDULE = Schedule(runs=4, epochs=10, polarity_rate=1.0, gate_rate=0.1, excerpts=0.0)
 _TABLE_SLOTS, _LEAST_TEXTS = 1 << 20, 2
 
 

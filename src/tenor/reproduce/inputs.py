@@ -61,12 +61,16 @@ def _number(cell: str) -> float:
     return float(found[0].replace(",", ".")) if found else np.nan
 
 
-def _random_folds(path: Path, labels: Array) -> Array:
+def _checked_folds(path: Path, labels: Array) -> Array:
     if np.bincount(labels, minlength=2).min() < 5 * FOLDS:
         raise TableError(f"{path} needs {5 * FOLDS} positive and {5 * FOLDS} negative reviews or more.")
+    return random_folds(labels, SEED)
+
+
+def random_folds(labels: Array, seed: int) -> Array:
     folds = np.empty(len(labels), int)
     for fold, (_, rows) in enumerate(
-        StratifiedKFold(FOLDS, shuffle=True, random_state=SEED).split(labels, labels)
+        StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(labels, labels)
     ):
         folds[rows] = fold
     return folds
@@ -83,7 +87,7 @@ def read_polarity(path: Path) -> Labelled:
         )
     rows = np.flatnonzero(names != "")
     labels = np.array([_LABELS[name] for name in names[rows]], int)
-    folds, source = _random_folds(path, labels), f"{FOLDS} seeded random"
+    folds, source = _checked_folds(path, labels), f"{FOLDS} seeded random"
     given = table.column("fold", "file")
     if given is not None:
         numbers = [
@@ -131,4 +135,4 @@ def read_amazon(path: Path, each: int) -> Labelled:
         f"{is_whole[rows].sum():,} of them whole, in {FOLDS} seeded random folds. "
         "This is not the paper's sample, which we do not have."
     )
-    return Labelled(table.texts[rows], labels, _random_folds(path, labels), description)
+    return Labelled(table.texts[rows], labels, _checked_folds(path, labels), description)

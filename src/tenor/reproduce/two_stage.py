@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_union
 from sklearn.preprocessing import FunctionTransformer
 
@@ -19,11 +20,13 @@ from tenor.jit import Array
 from tenor.reproduce import published
 from tenor.reproduce.fast_stage import fast_stage_answers
 from tenor.reproduce.folds import Experiment, Fold, table
+from tenor.reproduce.inputs import random_folds
 from tenor.reproduce.topic_cache import fit_cached
 
-# The paper's 3,000 sweeps for the topics that it goes on to use. Perplexity has settled well before 1,000.
+# The paper's 3,000 sweeps for the topics that it goes on to use. The others have all but settled by 1,000.
 _SWEEPS = {20: 1000, 30: 1000, 40: 1000, 50: 3000, 60: 1000}
 _QUICK_SWEEPS, _QUICK_TEXTS = 20, 1000
+_RANDOM_SPLITS = 4
 _ALL = ("DiffPosNeg", "BoW", "LDA 50")
 
 # Transformers by name. Those that learn nothing from the folds are computed once and then looked up.
@@ -99,7 +102,7 @@ def _rates(passed_on: Array, labels: Array) -> str:
 
 def _reject_rows(run: Experiment, found: dict[str, Array]) -> Iterator[list[object]]:
     positive, truth = found["positive"], run.truth
-    on_test = tune_thresholds(positive, (positive >= 0.5) == truth, found["second"] == truth)
+    on_test = tune_thresholds(positive, (positive >= 0.5) == truth, found["second"] == truth, caution=0)
     ours = [
         (found["thresholds"].mean(axis=0), found["rejected"]),
         (on_test, rejected(positive, on_test)),
@@ -173,6 +176,33 @@ def _less_data(run: Experiment, features: Features, number: int, names: tuple[st
         alone = f"{run.accuracy(found['positive'] >= 0.5)}; published {published.ONE_FOLD_NAIVE_BAYES}"
         section += f"\nNaive Bayes alone, trained on one fold: {alone}.\n"
     return section
+
+
+def _other_protocols(run: Experiment, features: Features, fold: Fold) -> dict[str, Array]:
+    texts, labels = run.rows(fold.training)
+    others = [features[name].transform(run.data.texts) for name in _ALL if name != "BoW"]
+    own = BagOfWords().fit(texts, labels).transform(run.data.texts)
+    answers = {
+        "no floor": GaussianNB().fit(own[fold.training].toarray(), labels).predict(own[fold.test].toarray())
+    }
+    for name, words in (("own", own), ("leaked", features["leaked"])):
+        values = sparse.hstack([words, *others], "csr")
+        answers[name] = WekaSVM().fit(values[fold.training], labels).predict(values[fold.test])
+    return answers
+
+
+def _gaps(run: Experiment, features: Features) -> str:
+    """The paper draws its folds at random, and seems to fit its bag of words to every review."""
+    features = features | {"leaked": BagOfWords().fit_transform(run.data.texts, run.data.labels)}
+    data, rows = run.data, []
+    for seed in [None, *range(0 if run.quick else _RANDOM_SPLITS)]:
+        run.data = data if seed is None else data._replace(folds=random_folds(data.labels, seed))
+        name = "as above" if seed is None else f"random, seed {seed}"
+        found = run.pooled(f"Other protocols: {name}", _other_protocols, features)
+        rows.append([name, *(run.accuracy(found[key]) for key in ("own", "leaked", "no floor"))])
+    run.data = data
+    header = ["folds", "SVM, all features", "the same, with BoW fitted to all reviews", "`GaussianNB`, BoW"]
+    return table("What the protocol changes", header, rows)
 
 
 def _costs(run: Experiment, topics: LDATopics) -> str:
@@ -266,6 +296,7 @@ def reproduce_two_stage(run: Experiment, unlabelled: list[str], cache: Path) -> 
                 ["tenor's fast stage, less two stages", run.gain(single["fast"], two_stages)],
             ],
         ),
+        _gaps(run, features),
         _costs(run, topics["LDA 50"]),
     ]
     return "\n".join(sections)

@@ -72,13 +72,18 @@ def to_texts(batch: Batch) -> Texts:
     return Texts(read_only(np.frombuffer(batch.buffers()[2] or b"", np.uint8)), read_only(offsets))
 
 
+def _rows_in_batch(mean_size: int) -> int:
+    return 1 + _BATCH_BYTES // (mean_size + _ROW_BYTES)
+
+
 def _arrow_batches(column: pa.ChunkedArray) -> Iterator[Batch]:
     stored = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if stored not in (pa.string(), pa.large_string()) and column.type != pa.string_view():
         yield from _python_batches(cell for chunk in column.chunks for cell in chunk.to_pylist())
         return
     for chunk in column.chunks:
-        rows = 1 + len(chunk) * _BATCH_BYTES // (chunk.nbytes + _ROW_BYTES * len(chunk) + 1)
+        sample = chunk[:_FIRST_ROWS].cast(pa.large_string())
+        rows = _rows_in_batch(sample.nbytes // max(len(sample), 1))
         for start in range(0, len(chunk), rows):
             yield chunk.slice(start, rows)
 
@@ -89,8 +94,7 @@ def _python_batches(cells: Iterable[Any]) -> Iterator[Batch]:
         yield batch
         start += rows
         sample = batch[:: 1 + len(batch) // 16]
-        size = sum(len(cell) for cell in sample if isinstance(cell, str)) // len(sample)
-        rows = 1 + _BATCH_BYTES // (size + _ROW_BYTES)
+        rows = _rows_in_batch(sum(len(cell) for cell in sample if isinstance(cell, str)) // len(sample))
 
 
 def batches(texts: Any) -> Iterator[Batch]:
