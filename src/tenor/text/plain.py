@@ -37,9 +37,15 @@ def find_plain(
         | between(text, at, r.OPEN_ROUND, r.OPEN_ROUND)
         | between(text, at, r.COMMA, r.HYPHEN)
     )
-    signs = signs & shift_right(blanks, 1) | openers & before_letter
+    # These stand alone before other punctuation too, as in `."` and `.<br>`, unless the two make a run.
+    stops = between(text, at, r.DOT, r.DOT) | between(text, at, r.BANG, r.BANG)
+    closers = stops | between(text, at, r.QUOTE, r.QUOTE) | between(text, at, r.CLOSE_ROUND, r.COMMA)
+    followers = closers | between(text, at, r.LESS, r.LESS) | between(text, at, 0, r.BLANK)
+    doubles = repeats(text, at)
+    closers &= shift_right(followers, 1) & ~doubles & ~(stops & shift_right(stops, 1))
+    signs = signs & shift_right(blanks, 1) | openers & before_letter | closers
 
-    doubles = repeats(text, at) & letters
+    doubles &= letters
     # "see'e" and "e'ee" are elongated too, once their apostrophes have gone.
     elongated = (doubles | apostrophes) & shift_right(doubles, 1) | apostrophes & doubles << 2
     # Adding carries from a word's first apostrophe to its end, and leaves a second one set.

@@ -67,16 +67,21 @@ def new_workspace(size: int) -> Workspace:
 @inlined
 def _weigh_clauses(weights: FastWeights, work: Workspace, count: int) -> float:
     """Set each clause's potentials. Returns the log odds that the text is in the model's language."""
-    tokens, clauses, sentence, words, familiarity = work.scan.tokens, work.scan.clauses, 0, 0, 0
-    for clause in range(count):
-        first, end, sums = clauses.firsts[clause], clauses.ends[clause], zero_block()
-        if clauses.links[clause] != SAME_SENTENCE:
-            sentence = first
-        for at in range(first, end, BLOCK):
-            sums = sums + sum_bytes(
-                find(weights.table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end))
-            )
+    tokens, clauses, words, familiarity = work.scan.tokens, work.scan.clauses, 0, 0
+    # One loop over every clause's blocks, with masks for branches, since a clause's end cannot be predicted.
+    clause, sums = 0, zero_block()
+    at = sentence = clauses.firsts[0] + 0
+    while clause < count:
+        end = clauses.ends[np.uint64(clause)]
+        keys = ngram_keys(tokens.keys, tokens.negated, at, sentence, end)
+        sums = sums + sum_bytes(find(weights.table, keys))
         store_block(work.sums, BLOCK * clause, sums)
+        goes_on = at + BLOCK - end >> 63
+        clause, sums = clause + 1 + goes_on, sums & goes_on
+        following = np.uint64(min(clause, count - 1))
+        at = (at + BLOCK) & goes_on | clauses.firsts[following] & ~goes_on
+        same = goes_on | -(clauses.links[following] == SAME_SENTENCE)
+        sentence = sentence & same | at & ~same
     # A loop apart, so that the lookups above wait for memory side by side.
     for clause in range(count):
         lanes, scale = (
