@@ -10,7 +10,8 @@ import tenor
 from tenor.cli.app import app
 from tenor.stages.fast import stage
 from tenor.stages.fast.stage import FastStage
-from tenor.text.batches import Texts, read_only
+from tenor.text.batches import Texts
+from tenor.text.spans import spans_of
 from tests.strategies import PIECES
 
 assert Path(tenor.__file__).is_relative_to(Path.cwd())
@@ -31,6 +32,6 @@ for seed in range(20):  # tables that pass validation but that no training made
 for turn in range(60_000):
     text = b"".join(draw.choices(draw.sample(pieces, draw.choice([2, 5, 50])), k=draw.choice([1, 3, 10, 80])))
     reviews, _ = (real if turn % 2 else draw.choice(stages)).score(
-        Texts(np.frombuffer(text, np.uint8), read_only(np.array([0, len(text)]))), with_sentences=True
+        spans_of(Texts(np.frombuffer(text, np.uint8), np.array([0, len(text)]))), with_sentences=True
     )
     assert abs(reviews["score"][0]) <= 1

@@ -277,6 +277,12 @@ def test_repeatable_scores():
     assert sentences["review_row"].unique().to_pylist() == list(range(1, len(MANY) + 1))
 
 
+def test_texts_that_only_the_batch_holds_stay_alive():
+    made = ("".join(text) + " é" for text in map(list, MANY))
+    expected = tenor.score_sentences(pa.array([text + " é" for text in MANY]))
+    assert tenor.score_sentences(made, threads=3).equals(expected)
+
+
 def test_a_row_cannot_see_its_neighbours():
     halves = ["not", "good", "2/", "10", "<br", "/>", "&amp", ";", "so", "ooo"]
     assert tenor.score(halves)["sentiment_score"].to_pylist() == [

@@ -149,7 +149,7 @@ def test_negation_scope(text, negated):
 
 @kernel
 def _scan_one(data, alphabet, buffers, quick):
-    return scan_text(data, 0, len(data), alphabet, buffers, quick)
+    return scan_text(data, alphabet, buffers, quick)
 
 
 @settings(max_examples=1500)

@@ -1,4 +1,4 @@
-"""How tenor compiles: the two decorators that every Numba function uses."""
+"""How tenor compiles: the decorators that every Numba function uses."""
 
 import zlib
 from collections.abc import Callable
@@ -22,15 +22,24 @@ def _source_stamp() -> str:
     return f"{zlib.crc32(b''.join(code for code in sources if b'tenor.jit' in code or b'numba' in code)):08x}"
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+def _cached(function: Function, nogil: bool) -> Function:
     # Numba watches only the kernel's own file. The stamp renames the cache when any callee changes.
     function.__qualname__ += "_" + _source_stamp()
     try:
-        compiled = numba.njit(function, nogil=True, cache=True, **_OPTIONS)
+        compiled = numba.njit(function, nogil=nogil, cache=True, **_OPTIONS)
     except RuntimeError:  # no folder is writable, so compile in each process
-        compiled = numba.njit(function, nogil=True, **_OPTIONS)
+        compiled = numba.njit(function, nogil=nogil, **_OPTIONS)
     return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    return _cached(function, nogil=True)
+
+
+def kernel_with_gil(function: Function) -> Function:
+    """A `kernel` that looks at Python's objects."""
+    return _cached(function, nogil=False)
 
 
 def routine(function: Function) -> Function:

@@ -13,7 +13,8 @@ from tenor.parallel import ordered_map, thread_count
 from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA, Review, review_object, review_table, sentence_table
 from tenor.stages.fast.evidence import Phrase, weighty_phrases
 from tenor.stages.fast.stage import FastStage
-from tenor.text.batches import Batch, as_text, batches, to_texts
+from tenor.text.batches import Batch, as_text, batches
+from tenor.text.spans import to_spans
 
 Mode = Literal["fast", "auto", "careful"]
 _MODES = get_args(Mode)
@@ -47,7 +48,7 @@ class Model:
         _check(mode)
 
         def answer(batch: Batch) -> pa.Table:
-            return review_table(self._fast.score(to_texts(batch), with_sentences=False)[0])
+            return review_table(self._fast.score(to_spans(batch), with_sentences=False)[0])
 
         tables = list(ordered_map(answer, batches(texts), thread_count(threads)))
         return pa.concat_tables(tables) if tables else REVIEW_SCHEMA.empty_table()
@@ -57,8 +58,8 @@ class Model:
         _check(mode)
 
         def answer(batch: Batch) -> pa.Table:
-            buffers = to_texts(batch)
-            return sentence_table(buffers, *self._fast.score(buffers, with_sentences=True))
+            spans = to_spans(batch)
+            return sentence_table(spans, *self._fast.score(spans, with_sentences=True))
 
         tables, before = [pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]).empty_table()], 0
         for table in ordered_map(answer, batches(texts), thread_count(threads)):

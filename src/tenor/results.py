@@ -11,7 +11,7 @@ from tenor.jit import Array, kernel
 from tenor.simd import copy_bytes
 from tenor.stages.fast.scoring import NOTES
 from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
-from tenor.text.batches import Texts
+from tenor.text.spans import Spans, bytes_at
 
 REVIEW_SCHEMA = pa.schema(
     {
@@ -86,15 +86,15 @@ def review_object(text: str, record: Any, sentences: Array) -> Review:
 
 
 @kernel
-def _gather(data: Array, starts: Array, sizes: Array, offsets: Array, joined: Array) -> None:
+def _gather(starts: Array, sizes: Array, offsets: Array, joined: Array) -> None:
     for row in range(len(starts)):
-        copy_bytes(joined, offsets[row], data, starts[row], sizes[row])
+        copy_bytes(joined, offsets[row], bytes_at(starts[row], sizes[row]), 0, sizes[row])
         offsets[row + 1] = offsets[row] + sizes[row]
 
 
-def _strings(data: Array, starts: Array, sizes: Array) -> pa.Array:
+def _strings(starts: Array, sizes: Array) -> pa.Array:
     offsets, joined = np.zeros(len(starts) + 1, np.int32), np.empty(sizes.sum(), np.uint8)
-    _gather(data, starts, sizes, offsets, joined)
+    _gather(starts, sizes, offsets, joined)
     return string_array(offsets, joined)
 
 
@@ -125,13 +125,13 @@ def review_table(reviews: Array) -> pa.Table:
     return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
 
 
-def sentence_table(texts: Texts, reviews: Array, sentences: Array) -> pa.Table:
+def sentence_table(texts: Spans, reviews: Array, sentences: Array) -> pa.Table:
     """One row a sentence, then its review's columns. A review without sentences keeps one row."""
     rows = np.arange(len(reviews)).repeat(np.maximum(reviews["sentences"], 1))
     present = reviews["sentences"][rows] > 0
     owners, sizes = rows[present], sentences["end_byte"] - sentences["first_byte"]
     columns = [
-        _strings(texts.data, texts.offsets[owners] + sentences["first_byte"], sizes),
+        _strings(texts.addresses[owners] + sentences["first_byte"], sizes),
         sentences["start"].astype(np.int64),
         sentences["end"].astype(np.int64),
         pa.array(SENTIMENTS).take(sentences["sentiment"]),

@@ -31,10 +31,8 @@ class Corpus(NamedTuple):
 def _scan_all(texts: Texts, alphabet: Alphabet, scan: Scan, corpus: Corpus) -> None:
     clause, token = 0, 0
     for row in range(len(texts.offsets) - 1):
-        start = texts.offsets[row]
-        for found in range(
-            scan_text(texts.data, start, texts.offsets[row + 1] - start, alphabet, scan, True)
-        ):
+        data = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
+        for found in range(scan_text(data, alphabet, scan, True)):
             for place in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
                 corpus.keys[token], corpus.kinds[token] = scan.tokens.keys[place], scan.tokens.kinds[place]
                 corpus.starts[token], corpus.ends[token] = scan.tokens.starts[place], scan.tokens.ends[place]

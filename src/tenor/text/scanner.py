@@ -69,10 +69,11 @@ def new_scan(size: int) -> Scan:
 
 
 @inlined
-def scan_text(data: Array, start: int, size: int, alphabet: Alphabet, scan: Scan, quick: bool) -> int:
-    """Scan `data[start : start + size]` into `scan`. Returns the number of clauses."""
+def scan_text(data: Array, alphabet: Alphabet, scan: Scan, quick: bool) -> int:
+    """Scan `data` into `scan`. Returns the number of clauses."""
     # The copy gives readers blanks to look ahead into, in place of the next row.
-    copy_bytes(scan.text, 0, data, start, size)
+    size = len(data)
+    copy_bytes(scan.text, 0, data, 0, size)
     for place in range(PADDING):
         scan.text[np.uint64(size + place)] = BLANK
     count = tokenize(scan.text, size, alphabet.characters, alphabet.cues, scan.tokens, quick)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tenor.blocks import BLOCK, store_block, sum_bytes, zero_block
 from tenor.jit import Array, inlined, kernel
-from tenor.simd import WINDOW, between, count_bits, shift_right
+from tenor.simd import WINDOW, between, count_bits, prefetch, shift_right
 from tenor.stages.fast import table as slots
 from tenor.stages.fast.features import ngram_keys
 from tenor.stages.fast.hcrf import (
@@ -22,11 +22,12 @@ from tenor.stages.fast.table import find
 from tenor.stages.fast.verdicts import TRAITS, describe_review, judge_review, judge_sentence
 from tenor.stages.fast.weights import FAMILIARITY_STEP, FOREIGN, UNKNOWN_WORD, FastWeights
 from tenor.text import kinds
-from tenor.text.batches import Texts
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.scanner import Alphabet, Scan, most_clauses, new_scan, scan_text
+from tenor.text.spans import bytes_at
 
 MAX_TEXT_BYTES = 10_000_000
+_READ_AHEAD = 2048
 
 # A row's outcome is a sentiment or, from 4 on, the reason for having none.
 EMPTY, UNKNOWN_LANGUAGE, TOO_LONG = range(4, 7)
@@ -137,7 +138,13 @@ def _judge_sentences(
 
 @kernel
 def score_texts(
-    texts: Texts, alphabet: Alphabet, weights: FastWeights, work: Workspace, reviews: Array, sentences: Array
+    addresses: Array,
+    sizes: Array,
+    alphabet: Alphabet,
+    weights: FastWeights,
+    work: Workspace,
+    reviews: Array,
+    sentences: Array,
 ) -> int:
     """Fill `reviews`, and `sentences` unless it is empty. Returns the number of sentences.
 
@@ -145,13 +152,14 @@ def score_texts(
     """
     made, links = 0, work.scan.clauses.links
     for row in range(len(reviews)):
-        review, start = reviews[row], texts.offsets[row]
-        size = texts.offsets[row + 1] - start
+        review, size, following = reviews[row], sizes[row], min(row + 1, len(reviews) - 1)
+        for at in range(0, min(sizes[following], _READ_AHEAD), 64):
+            prefetch(bytes_at(addresses[following], sizes[following]), at)
         review.score, review.confidence, review.sentences = 0.0, 0.0, 0
         if size > MAX_TEXT_BYTES:
             review.outcome = TOO_LONG
             continue
-        count = scan_text(texts.data, start, size, alphabet, work.scan, True)
+        count = scan_text(bytes_at(addresses[row], size), alphabet, work.scan, True)
         if count == 0:
             review.outcome = EMPTY
             continue
