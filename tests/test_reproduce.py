@@ -85,13 +85,14 @@ def test_the_original_folders_are_read(tmp_path):
 
 def test_the_amazon_sample_prefers_whole_reviews_and_skips_three_stars(tmp_path):
     rows = [
-        [f"A review, {extent} {stars}", f"{stars},0", "Toys", extent]
+        [f"A review, {extent} {stars}", f"{stars},0", "Toys" if stars > 1 else "ｔｏｙｓ.", extent]
         for stars in range(1, 6)
         for extent in ("cut", "whole")
         for _ in range(30)
     ]
     (tmp_path / "a.csv").write_text(to_csv([["Text", "Stars", "Category", "extent"], *rows], delimiter=";"))
     data = read_amazon(tmp_path / "a.csv", 40)
+    assert "of 1 categories" in data.description
     assert [sum(word in text for text in data.texts) for word in ("whole", "cut", "3")] == [120, 40, 0]
     assert (data.labels == [text[-1] in "45" for text in data.texts]).all()
     assert np.bincount(data.folds[data.labels == 1]).tolist() == [8] * 10

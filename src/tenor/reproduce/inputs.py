@@ -47,7 +47,7 @@ class _Table:
         """The first of these columns that exists, in lower case."""
         places = {plain_name(name): place for place, name in enumerate(self.names)}
         found = next((self.cells[places[name]] for name in names if name in places), None)
-        return None if found is None else np.array([plain_name(cell) for cell in found], object)
+        return None if found is None else np.array([plain_name(cell).rstrip(".") for cell in found], object)
 
     def needed(self, *names: str) -> Array:
         found = self.column(*names)

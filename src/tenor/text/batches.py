@@ -14,9 +14,9 @@ from tenor.arrays import flags_of
 from tenor.errors import TenorError
 from tenor.jit import Array
 
-# Large enough to hide Python's overhead, small enough to leave the model in the CPU's cache.
-_BATCH_BYTES = 1 << 20
-_ROW_BYTES = 200  # the work that any row takes, as bytes of text
+# A batch takes a few milliseconds: enough to hide Python's overhead, and short enough to share out.
+_BATCH_BYTES = 1 << 22
+_ROW_BYTES = 1500
 _FIRST_ROWS = 32
 
 Batch: TypeAlias = list[Any] | pa.Array
