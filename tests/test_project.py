@@ -55,7 +55,8 @@ def test_docs_run_and_their_links_hold(page, cli, tmp_path, monkeypatch):
     text, names = page.read_text("utf-8"), {}
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
-    for command in re.findall(r"^tenor (?!reproduce)(.*)", text, re.MULTILINE):
+    scripts = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+    for command in re.findall(r"^tenor (?!reproduce)(.*)", scripts, re.MULTILINE):
         assert cli(*shlex.split(command, comments=True)).error is None
     for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / link).exists()
