@@ -184,6 +184,11 @@ def test_xlsx_shows_padded_numbers_and_plain_dates_as_excel_does(cli, tmp_path):
     assert cli("score", tmp_path / "a.xlsx").theirs[1] == ["00501", "2026-01-02", "Good"]
 
 
+def test_a_review_saved_as_a_formula_is_not_lost(cli, tmp_path):
+    rows = [["id", "text"], ["1", "Good"], ["2", "=) love it"], ["3", "Bad"], ["4", "=( broke"]]
+    assert cli("score", workbook(tmp_path / "a.xlsx", Data=rows), "--verbatim").theirs == rows
+
+
 def test_xlsx_gets_string_cells(cli, score, tmp_path):
     texts = ["=1+1", "{=A1}", "007", "http://shop.example", "<r>x</r>", "bell\a\r"]
     score(to_csv([["text"], *([text] for text in texts)]), "-o", tmp_path / "b.xlsx")

@@ -19,11 +19,11 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 @cache
 def _source_stamp() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return f"{zlib.crc32(b''.join(code for code in sources if b'tenor.jit' in code or b'numba' in code)):08x}"
+    return f"{zlib.crc32(b''.join(sources)):08x}"
 
 
 def _cached(function: Function, nogil: bool) -> Function:
-    # Numba watches only the kernel's own file. The stamp renames the cache when any callee changes.
+    # Numba watches only the kernel's own file. The stamp renames the cache when any source changes.
     function.__qualname__ += "_" + _source_stamp()
     try:
         compiled = numba.njit(function, nogil=nogil, cache=True, **_OPTIONS)

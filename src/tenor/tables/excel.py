@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.styles.numbers import is_datetime
 from openpyxl.utils.escape import unescape
 
@@ -37,11 +38,35 @@ def _value(cell: Any) -> Any:
     return value
 
 
+def _open(file: IO[bytes], computed: bool) -> Any:
+    return openpyxl.load_workbook(file, read_only=True, data_only=computed, keep_links=False)
+
+
+def _cells(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # some writers state them wrongly, which would cut rows off
+    yield from sheet.iter_rows()
+
+
+def _rows(file: IO[bytes], sheet: Any) -> Iterator[list[Any]]:
+    """A formula that was never computed is read as its text: libraries save a review like "=)" as one."""
+    formulas = None
+    for number, cells in enumerate(_cells(sheet)):
+        row = [_value(cell) for cell in cells]
+        # Such a cell is stored but has no value. Reading formulas takes a second pass, so it waits for one.
+        if any(cell.value is None and cell is not EMPTY_CELL and not cell.has_style for cell in cells):
+            formulas = formulas or enumerate(_cells(_open(file, computed=False)[sheet.title]))
+            written = next(found for place, found in formulas if place == number)
+            for place, (cell, source) in enumerate(zip(cells, written, strict=True)):
+                # A formula that came to "" has the type "str".
+                if cell.value is None and cell.data_type == "n" and isinstance(source.value, str):
+                    row[place] = source.value
+        yield row
+
+
 class _Sheet:
-    def __init__(self, sheet: Any, options: ReadOptions) -> None:
+    def __init__(self, file: IO[bytes], sheet: Any, options: ReadOptions) -> None:
         self.title, self.stated_rows = sheet.title, sheet.max_row
-        sheet.reset_dimensions()  # some writers state them wrongly, which would cut rows off
-        rows = ([_value(cell) for cell in row] for row in sheet.iter_rows())
+        rows = _rows(file, sheet)
         top = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
         self.rows = chain(top, rows)
         texts = [[cell_text(cell) or "" for cell in row] for row in top]
@@ -83,10 +108,11 @@ def _named_sheet(book: Any, wanted: str) -> Any:
     return found[0]
 
 
-def _choose(book: Any, options: ReadOptions, reading: Reading) -> _Sheet:
+def _choose(file: IO[bytes], options: ReadOptions, reading: Reading) -> _Sheet:
+    book = _open(file, computed=True)
     if options.sheet is not None:
-        return _Sheet(_named_sheet(book, options.sheet), options)
-    sheets = [_Sheet(sheet, options) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        return _Sheet(file, _named_sheet(book, options.sheet), options)
+    sheets = [_Sheet(file, sheet, options) for sheet in book.worksheets if sheet.sheet_state == "visible"]
     filled = [sheet for sheet in sheets if any(sheet.top)]
     if not filled:
         raise TableError("The workbook is empty.")
@@ -106,8 +132,7 @@ def _choose(book: Any, options: ReadOptions, reading: Reading) -> _Sheet:
 def read_excel(file: IO[bytes], options: ReadOptions, reading: Reading) -> Source:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not use
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheet = _choose(book, options, reading)
+            sheet = _choose(file, options, reading)
             header = find_header(sheet.top, options)
             reading.notes += describe(header, sheet.top, options)
             names = dict(enumerate(header.names))
