@@ -14,6 +14,7 @@ from tenor.text import kinds
 from tenor.text.batches import as_text, batches, encode
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
+from tenor.text.keys import places_in
 from tenor.text.scanner import current_alphabet
 
 
@@ -76,12 +77,6 @@ def read_words(texts: list[str]) -> Words:
     return Words(
         corpus, tokens, corpus.keys[tokens], clauses, np.searchsorted(corpus.texts, clauses, "right") - 1
     )
-
-
-def places_in(vocabulary: Array, keys: Array) -> Array:
-    """Each key's place in a sorted vocabulary, or -1."""
-    places = np.searchsorted(vocabulary, keys)
-    return np.where((places < len(vocabulary)) & (np.append(vocabulary, 0)[places] == keys), places, -1)
 
 
 def count_matrix(rows: Array, size: int, keys: Array, vocabulary: Array) -> sparse.csr_matrix:

@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from tenor.estimators.documents import TakesText, places_in, text_list
+from tenor.estimators.documents import TakesText, text_list
 from tenor.jit import Array
 from tenor.text import kinds
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.keys import ascii_key
+from tenor.text.keys import ascii_key, places_in
 from tenor.text.scanner import current_alphabet
 
 # Liu (2010) gives the rules; these cue words are ours.

@@ -1,4 +1,4 @@
-"""Whatever holds a user's texts, as batches of Arrow UTF-8 buffers."""
+"""Whatever holds a user's texts, as batches: lists or Arrow arrays."""
 
 import numbers
 import re

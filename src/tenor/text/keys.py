@@ -52,3 +52,9 @@ def number_key(packed: int) -> int:
 
 def ascii_key(spelling: str) -> int:
     return number_key(int.from_bytes(spelling.encode("ascii"), "little"))
+
+
+def places_in(vocabulary: Array, keys: Array) -> Array:
+    """Each key's place in a sorted vocabulary, or -1."""
+    places = np.searchsorted(vocabulary, keys)
+    return np.where((places < len(vocabulary)) & (np.append(vocabulary, 0)[places] == keys), places, -1)

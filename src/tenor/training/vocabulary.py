@@ -11,6 +11,7 @@ from tenor.stages.fast.table import FINGERPRINT, FINGERPRINT_BITS, find, home
 from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus
+from tenor.text.keys import places_in
 from tenor.training.examples import Examples
 
 # An occurrence is one int64 that sorts by n-gram: the bits of its key that the table reads, then its row.
@@ -135,8 +136,7 @@ def choose_vocabulary(examples: Examples, words: Array, size: int, least: int) -
 
 def look_up(keys: Array, values: Array, wanted: Array) -> Array:
     """The value of each wanted key among sorted `keys`, or 0."""
-    places = np.searchsorted(keys, wanted)
-    return np.where(np.append(keys, -1)[places] == wanted, np.append(values, 0)[places], 0)
+    return np.append(values, 0)[places_in(keys, wanted)]
 
 
 @kernel
