@@ -7,7 +7,7 @@ drawback" is praise. Labelling the clause moves that evidence to the reversal fe
 import re
 from collections.abc import Iterator
 
-from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE
+from tenor.stages.verdicts import NEGATIVE, POSITIVE
 
 _ONE = r"\b(?:only|(?:my|the) one|minor|small|slight|biggest|main) (?:\w+ )?"
 _COMPLAINT = rf"""{_ONE}(?:complaint|drawback|down ?side|downfall|gripe|negative|con|problem|issue

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -35,6 +36,14 @@ def read(data: Path, name: str, *splits: str) -> list[Row]:
     return rows
 
 
+def labelled_reviews(data: Path, *splits: str) -> list[list[Row]]:
+    """The reviews whose sentences have labels, each as its sentences in order."""
+    reviews = defaultdict(list)
+    for row in sorted(read(data, SENTENCES, *splits), key=lambda row: (row["doc_id"], row["position"])):
+        reviews[row["doc_id"]].append(row)
+    return list(reviews.values())
+
+
 def _signature(text: str) -> str | None:
     """What copies of a text share. Short texts repeat by chance, so they have none."""
     plain = _NOT_PLAIN.sub("", text[:400].lower())
@@ -43,9 +52,10 @@ def _signature(text: str) -> str | None:
 
 def training_rows(data: Path) -> dict[str, list[Row]]:
     """Each corpus's train and dev rows, less repeats and copies of any row that measures the model."""
-    names = (*REVIEWS, *SHORT, *EXTRA, SENTENCES)
+    names = (*REVIEWS, *SHORT, *EXTRA)
     seen = {_signature(row["text"]) for name in names for row in read(data, name, "test")}
     seen |= {_signature(row["text"]) for name in (*UNSEEN, "pang_lee_v2") for row in read(data, name)}
+    seen |= {_signature(" ".join(row["text"] for row in review)) for review in labelled_reviews(data)}
     corpora: dict[str, list[Row]] = {name: [] for name in names}
     for name, rows in corpora.items():
         for row in read(data, name, "train", "dev"):
@@ -56,7 +66,21 @@ def training_rows(data: Path) -> dict[str, list[Row]]:
     return corpora
 
 
-def is_held_out(name: str, row: Row) -> bool:
-    """Whether a row is set aside for validation and calibration. A review's sentences stay together."""
-    percent = {"dynasent": 40, SENTENCES: 40}.get(name, 12)
-    return zlib.crc32(str(row["doc_id"] if name == SENTENCES else row["text"]).encode()) % 100 < percent
+def titles(corpora: dict[str, list[Row]]) -> list[Row]:
+    """Titles are short texts with their review's label, unless they only repeat its stars."""
+    return [
+        {"text": row["title"], "label": row["label"]}
+        for rows in corpora.values()
+        for row in rows
+        if row.get("title") and not row["title"].lower().endswith((" star", " stars"))
+    ]
+
+
+def split_off(corpora: dict[str, list[Row]]) -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
+    """The rows to learn from, and those held out for validation and calibration."""
+    kept, held_out = ({name: [] for name in corpora} for _ in range(2))
+    for name, rows in corpora.items():
+        percent = {"dynasent": 25, "amazon_24": 4, "amazon_stars": 4}.get(name, 12)
+        for row in rows:
+            (held_out if zlib.crc32(row["text"].encode()) % 100 < percent else kept)[name].append(row)
+    return kept, held_out

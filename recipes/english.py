@@ -1,79 +1,122 @@
-"""Rebuild the bundled English model:  python -m recipes.english [--data FOLDER] [--output FILE]
+"""Rebuild the bundled English model:  python -m recipes.english WORK [--data FOLDER] [--output FILE]
 
-It trains twice. The first model leaves rows out, which measure it and calibrate its confidence; the
-second learns from every training row and takes the first one's calibration.
+The teacher, the network and a trial fast stage leave some rows out. Those rows set how the stages are
+joined and calibrate them. The fast stage then learns again, from every row. Each long step is kept in the
+folder WORK, so a run that is stopped goes on from there.
 """
 
 import argparse
+import pickle
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 import tenor
-from recipes import corpora, lessons
+from recipes import corpora, embeddings, judging, lessons, network, pool, sentences, studies, teacher
+from recipes.export import careful_weights
 from recipes.measures import balanced_accuracy
+from tenor.cascade.engine import Cascade
+from tenor.evaluation import answers_of
 from tenor.model import BUNDLED
-from tenor.stages.fast.stage import FastStage
+from tenor.parallel import thread_count
+from tenor.stages.careful.weights import WIDTH, CarefulWeights
+from tenor.stages.fast.weights import FastWeights
 from tenor.text.corpus import scan_corpus
 from tenor.text.scanner import current_alphabet
-from tenor.training.calibration import fit_head
 from tenor.training.descent import Schedule
 from tenor.training.fitting import fit_weights
+from tenor.training.language import familiar_words
+from tenor.training.material import Material
 
 SEED = 0
-SCHEDULE = Schedule(runs=4)
+SCHEDULE = Schedule(runs=4, polarity_rate=2.2)
 TABLE_SLOTS = 1 << 19
 LEAST_TEXTS = 4
 # Few labelled sentences in reviews are neutral, so training underrates that. Chosen on held-out sentences.
 RETICENCE = 1.3
 
+Corpora = dict[str, list[corpora.Row]]
 
-def build(data: Path) -> tenor.Model:
-    alphabet, rows = current_alphabet(), corpora.training_rows(data)
-    foreign = scan_corpus(
-        [row["text"] for name in corpora.FOREIGN for row in corpora.read(data, name, "train")], alphabet
+
+def _kept(work: Path, name: str, make: Callable):
+    path = work / f"{name}.pickle"
+    if not path.exists():
+        print(f"Making {name}", flush=True)
+        path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def fast_stage(data: Path, rows: Corpora, taught: pool.Taught) -> FastWeights:
+    foreign = [row["text"] for name in corpora.FOREIGN for row in corpora.read(data, name, "train")]
+    examples = lessons.examples(data, rows, taught, SEED)
+    familiar = familiar_words(examples.corpus, scan_corpus(foreign, current_alphabet()), LEAST_TEXTS)
+    weights = fit_weights(
+        Material(examples), familiar, SCHEDULE, TABLE_SLOTS, LEAST_TEXTS, SEED, thread_count(None)
     )
+    return weights._replace(reticence=np.array([RETICENCE]))
 
-    def fit(training: dict[str, list[corpora.Row]]):
-        print(f"Training on {sum(map(len, training.values())):,} rows", flush=True)
-        weights = fit_weights(
-            lessons.examples(data, training), foreign, SCHEDULE, TABLE_SLOTS, LEAST_TEXTS, SEED
-        )
-        return weights._replace(reticence=np.array([RETICENCE]))
 
-    kept, held_out = (
-        {
-            name: [row for row in corpus if corpora.is_held_out(name, row) == held]
-            for name, corpus in rows.items()
-        }
-        for held in (False, True)
+def careful_stage(data: Path, work: Path, rows: Corpora, taught: pool.Taught) -> CarefulWeights:
+    material = studies.gather(data, rows, taught, SEED)
+    texts = material.texts[material.taught :]
+    words = _kept(
+        work, "words", lambda: embeddings.choose_words(texts, teacher.Teacher(work / "teacher"), WIDTH)
     )
-    trial = fit(kept)
-    head = fit_head(FastStage(alphabet, trial), *lessons.calibration(held_out, np.random.default_rng(SEED)))
-    model = tenor.Model(FastStage(alphabet, trial._replace(head=head)), {})
+    return careful_weights(*network.train(material, words, network.Plan(), SEED), words.table)
+
+
+def _held_out_accuracy(cascade: Cascade, held_out: Corpora) -> dict[str, float]:
+    found = {}
     for name in (*corpora.REVIEWS, *corpora.SHORT):
-        polar = [row for row in held_out[name] if row["label"] in lessons.POLAR]
-        scores = model.score([row["text"] for row in polar])["sentiment_score"].to_numpy()
-        print(f"  held out, {name}: {balanced_accuracy(polar, scores):.1f}")
+        rows = [row for row in held_out[name] if row["label"] in lessons.POLAR]
+        scores = answers_of(tenor.Model(cascade, {}).score([row["text"] for row in rows])).scores
+        found[name] = round(balanced_accuracy(rows, scores), 1)
+    return found
 
+
+def build(data: Path, work: Path) -> tenor.Model:
+    rows = corpora.training_rows(data)
+    kept, held_out = corpora.split_off(rows)
+    if not (work / "teacher" / "model.safetensors").exists():
+        teacher.fine_tune(kept, work / "teacher", SEED)
+    taught = _kept(
+        work,
+        "taught",
+        lambda: pool.label(pool.choose(data, kept, SEED), teacher.Teacher(work / "teacher"), work),
+    )
+    careful = _kept(work, "network", lambda: careful_stage(data, work, kept, taught))
+    trial = Cascade(current_alphabet(), _kept(work, "trial", lambda: fast_stage(data, kept, taught)), careful)
+    trial = judging.calibrate(trial, lessons.calibration(held_out, taught.quotable(), SEED + 1))
+    fast = _kept(work, "fast", lambda: fast_stage(data, rows, taught))._replace(head=trial.fast.head)
+    labelled = corpora.labelled_reviews(data, "train")
     card = {
         "name": "english",
-        "version": "1",
+        "version": "2",
         "language": "en",
-        "licence": "MIT for the weights. The corpora keep their own terms; see the model card.",
-        "training_rows": {name: len(corpus) for name, corpus in rows.items()},
-        "also_used": ["opinion_lexicon", *corpora.FOREIGN],
+        "licence": (
+            "MIT for the weights. The corpora and pretrained models keep their own terms; see the model card."
+        ),
+        "training_rows": {name: len(corpus) for name, corpus in rows.items()}
+        | {corpora.SENTENCES: sum(map(len, labelled))},
+        "also_used": ["opinion_lexicon", *corpora.FOREIGN, teacher.BASE, embeddings.BASE],
         "seed": SEED,
+        "figures": {"held_out_balanced_accuracy": _held_out_accuracy(trial, held_out)},
     }
-    return tenor.Model(FastStage(alphabet, fit(rows)._replace(head=head)), card)
+    print(card["figures"])
+    return tenor.Model(
+        sentences.fit_clause_head(Cascade(trial.alphabet, fast, trial.careful), labelled), card
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Rebuild the bundled English model.")
+    parser.add_argument("work", type=Path, help="a folder of your own for the steps' results")
     parser.add_argument("--data", type=Path, default=corpora.DATA, help="the folder of corpora")
     parser.add_argument("--output", type=Path, default=BUNDLED)
     arguments = parser.parse_args()
     if not (arguments.data / "imdb.parquet").exists():
         parser.error(f"{arguments.data} does not hold the corpora; docs/model-card.md lists them")
-    build(arguments.data).save(arguments.output)
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    build(arguments.data, arguments.work).save(arguments.output)
     print(f"Wrote {arguments.output}")

@@ -2,30 +2,36 @@
 
 import json
 import zlib
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
 from tenor.atomic import atomic_path
+from tenor.cascade.engine import Cascade
 from tenor.errors import ModelFileError
 from tenor.jit import Array
-from tenor.stages.fast.stage import FastStage
+from tenor.referral import rule_of
+from tenor.stages.careful.weights import CarefulWeights, Judgement, Layers
 from tenor.stages.fast.weights import FastWeights
 from tenor.text.scanner import Alphabet
 from tenor.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_TENSORS = {
-    "alphabet.characters": "I64",
-    "alphabet.cues": "I64",
-    "fast.table": "I64",
-    "fast.steps": "F64",
-    "fast.transitions": "F64",
-    "fast.head": "F64",
-    "fast.reticence": "F64",
+# Each part's arrays, in order. Format 1 has no careful stage, and format 2 may have one.
+_ONE_STAGE = {
+    **dict.fromkeys(["alphabet.characters", "alphabet.cues", "fast.table"], "I64"),
+    **{f"fast.{name}": "F64" for name in FastWeights._fields[1:]},
+}
+_TWO_STAGES = _ONE_STAGE | {
+    "network.words": "I64",
+    "network.embeddings": "I8",
+    **{f"network.{name}": "F32" for name in Layers._fields[2:]},
+    **{f"careful.{name}": "F64" for name in Judgement._fields},
 }
 
 
@@ -36,8 +42,10 @@ def _checksum(arrays: list[Array], card: Any) -> int:
     return checksum
 
 
-def write_model(path: Path, stage: FastStage, card: dict[str, Any]) -> None:
-    arrays = [*stage.alphabet, *stage.weights]
+def write_model(path: Path, cascade: Cascade, card: dict[str, Any]) -> None:
+    parts = cascade.alphabet, cascade.fast, *(cascade.careful or ())
+    arrays = [np.ascontiguousarray(array) for part in parts for array in part]
+    names = _TWO_STAGES if cascade.careful else _ONE_STAGE
     # One key, because safetensors writes several in no fixed order.
     header = {
         "format": FORMAT_VERSION,
@@ -48,12 +56,12 @@ def write_model(path: Path, stage: FastStage, card: dict[str, Any]) -> None:
     metadata = {"tenor": json.dumps(header, sort_keys=True)}
     try:
         with atomic_path(path) as draft:
-            draft.write_bytes(safetensors.numpy.save(dict(zip(_TENSORS, arrays, strict=True)), metadata))
+            draft.write_bytes(safetensors.numpy.save(dict(zip(names, arrays, strict=True)), metadata))
     except OSError as error:
         raise ModelFileError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _read(path: Path) -> tuple[FastStage, dict[str, Any]]:
+def _read(path: Path) -> tuple[Cascade, dict[str, Any]]:
     """Raises ValueError, with the reason, for a damaged file."""
     with safetensors.safe_open(path, "numpy") as file:
         header = json.loads((file.metadata() or {}).get("tenor", "null"))
@@ -64,20 +72,28 @@ def _read(path: Path) -> tuple[FastStage, dict[str, Any]]:
                 f"{path} is in model format {header['format']}, but tenor {__version__} reads formats up to "
                 f"{FORMAT_VERSION}. Upgrade tenor to use it."
             )
-        if {name: file.get_slice(name).get_dtype() for name in file.keys()} != _TENSORS:  # noqa: SIM118
+        types = {name: file.get_slice(name).get_dtype() for name in file.keys()}  # noqa: SIM118
+        names = _TWO_STAGES if header["format"] > 1 and len(types) > len(_ONE_STAGE) else _ONE_STAGE
+        if types != names:
             raise ValueError("it does not hold the arrays of its format")
         # NumPy's own allocations get huge pages, which makes lookups faster.
-        arrays = [file.get_tensor(name).copy() for name in _TENSORS]
+        arrays = [file.get_tensor(name).copy() for name in names]
     card = header.get("card")
     if not isinstance(card, dict) or header.get("crc32") != _checksum(arrays, card):
         raise ValueError("its checksum does not match")
-    alphabet, weights = Alphabet(*arrays[:2]), FastWeights(*arrays[2:])
-    if fault := alphabet.fault() or weights.fault():
-        raise ValueError(fault)
-    return FastStage(alphabet, weights), card
+    rule_of(card)
+    rest, kinds = iter(arrays), (Alphabet, FastWeights, Layers, Judgement)
+    parts: list[Any] = [
+        kind(*islice(rest, len(kind._fields))) for kind in kinds[: 4 if names is _TWO_STAGES else 2]
+    ]
+    for part in parts:
+        if fault := part.fault():
+            raise ValueError(fault)
+    return Cascade(parts[0], parts[1], CarefulWeights(*parts[2:]) if parts[2:] else None), header
 
 
-def read_model(path: Path) -> tuple[FastStage, dict[str, Any]]:
+def read_model(path: Path) -> tuple[Cascade, dict[str, Any]]:
+    """The stages, and the header that holds the card."""
     if not path.is_file():
         raise ModelFileError(f"There is no model file at {path}.")
     try:

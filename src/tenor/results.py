@@ -1,5 +1,6 @@
 """What users get back: objects for one review, Arrow tables for many."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from tenor.arrays import bitmap, number_array, string_array
-from tenor.jit import Array, kernel
+from tenor.cascade.scoring import NOTES, REMARKS, STAGES
+from tenor.jit import Array, inlined, kernel, plain
 from tenor.simd import copy_bytes
-from tenor.stages.fast.scoring import NOTES
-from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
+from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
 from tenor.text.spans import Spans, bytes_at
 
 REVIEW_SCHEMA = pa.schema(
@@ -34,13 +35,16 @@ SENTENCE_SCHEMA = pa.schema(
     }
 )
 
-# By outcome.
+# By outcome, and for a note then by remark.
 _SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
-_NOTE = [*(None for _ in SENTIMENTS), *NOTES]
-_STAGE = [sentiment and "fast" for sentiment in _SENTIMENT]
-_WIDEST = max(map(len, NOTES))
+_NOTE = [*(None for _ in SENTIMENTS), *NOTES, *REMARKS]
+_OUTCOMES, _WIDEST = len(_SENTIMENT), max(map(len, (*NOTES, *REMARKS)))
 _SPELLINGS = np.array(
-    [[word or "" for word in words] for words in (_SENTIMENT, _STAGE, _NOTE)], f"S{_WIDEST}"
+    [
+        [word or "" for word in words] + [""] * (len(_NOTE) - len(words))
+        for words in (_SENTIMENT, STAGES, _NOTE)
+    ],
+    f"S{_WIDEST}",
 )
 _WORDS, _SIZES = _SPELLINGS[..., None].view(np.uint8), np.strings.str_len(_SPELLINGS)
 
@@ -71,18 +75,32 @@ class Review:
 
 
 def _reverses(sentiment: Any, review_score: Any) -> Any:
-    return sentiment == POSITIVE + (NEGATIVE - POSITIVE) * (review_score > 0)
+    return (sentiment == NEGATIVE) & (review_score > 0) | (sentiment == POSITIVE) & (review_score < 0)
+
+
+@inlined
+def _note(outcome: int, remark: int) -> int:
+    return _OUTCOMES + remark - 1 if remark else outcome + 0
 
 
 def review_object(text: str, record: Any, sentences: Array) -> Review:
-    score, confidence, _, outcome = record.item()
-    if _NOTE[outcome]:
-        return Review(text, None, None, None, None, _NOTE[outcome], [])
+    score, confidence, _, outcome, stage, remark = record.item()
+    note = _NOTE[plain(_note)(outcome, remark)]
+    if not _SENTIMENT[outcome]:
+        return Review(text, None, None, None, None, note, [])
     parts = [
         Sentence(text[start:end], start, end, SENTIMENTS[sentiment], own_score, _reverses(sentiment, score))
         for start, end, own_score, sentiment, _, _ in sentences.tolist()
     ]
-    return Review(text, _SENTIMENT[outcome], score, confidence, _STAGE[outcome], None, parts)
+    return Review(
+        text,
+        _SENTIMENT[outcome],
+        score,
+        None if math.isnan(confidence) else confidence,
+        STAGES[stage],
+        note,
+        parts,
+    )
 
 
 @kernel
@@ -103,15 +121,17 @@ def _spell(reviews: Array, offsets: Array, letters: Array) -> None:
     for column in range(len(_WORDS)):
         end = offsets[column, 0] = 0
         for row in range(len(reviews)):
-            outcome = reviews[row].outcome
-            copy_bytes(letters[column], end, _WORDS[column, outcome], 0, _WIDEST)
-            end += _SIZES[column, outcome]
+            review = reviews[row]
+            stage = review.stage + 0 if review.outcome < len(SENTIMENTS) else len(STAGES)
+            word = (review.outcome + 0, stage, _note(review.outcome, review.remark))[column]
+            copy_bytes(letters[column], end, _WORDS[column, word], 0, _WIDEST)
+            end += _SIZES[column, word]
             offsets[column, row + 1] = end
 
 
 def review_table(reviews: Array) -> pa.Table:
     judged = reviews["outcome"] < len(SENTIMENTS)
-    answered, noted = bitmap(judged), bitmap(~judged)
+    answered, noted = bitmap(judged), bitmap(~judged | (reviews["remark"] > 0))
     offsets, letters = (
         np.empty((3, len(reviews) + 1), np.int32),
         np.empty((3, _WIDEST * len(reviews)), np.uint8),
@@ -121,7 +141,11 @@ def review_table(reviews: Array) -> pa.Table:
         string_array(offsets[column], letters[column, : offsets[column, -1]].copy(), valid)
         for column, valid in enumerate((answered, answered, noted))
     )
-    numbers = (number_array(reviews[name], answered) for name in ("score", "confidence"))
+    confidences = np.ascontiguousarray(reviews["confidence"])
+    numbers = (
+        number_array(reviews["score"], answered),
+        number_array(np.nan_to_num(confidences), bitmap(judged & ~np.isnan(confidences))),
+    )
     return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
 
 
@@ -145,3 +169,13 @@ def sentence_table(texts: Spans, reviews: Array, sentences: Array) -> pa.Table:
         [rows + 1, *columns, *review_table(reviews[rows]).columns],
         pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]),
     )
+
+
+def joined_sentences(tables: list[pa.Table]) -> pa.Table:
+    """`sentence_table`s of one batch after another, with their reviews counted through."""
+    joined, before = [pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]).empty_table()], 0
+    for table in tables:
+        rows = table[0].to_numpy() + before
+        joined.append(table.set_column(0, table.field(0), [rows]))
+        before = rows[-1]
+    return pa.concat_tables(joined)

@@ -1,18 +1,27 @@
 """The reject rule of Nguyen et al. (section 2), and choosing its thresholds."""
 
+from typing import Any
+
 import numpy as np
 
-from tenor.jit import Array
+from tenor.jit import Array, inlined, plain
 
 _GRID = np.arange(100, 49, -1) / 100
 
 
-def rejected(positive: Array, thresholds: tuple[float, float]) -> Array:
-    """Which rows the first stage passes on, given its P(positive).
+@inlined
+def is_rejected(positive: Any, for_positive: float, for_negative: float) -> Any:
+    """Whether the first stage passes a row on, given its P(positive).
 
     The thresholds, τ1 and τ2, apply to the rows that it calls positive and negative.
     """
-    return np.where(positive >= 0.5, positive < thresholds[0], 1 - positive < thresholds[1])
+    return (positive >= 0.5) & (positive < for_positive) | (positive < 0.5) & (1 - positive < for_negative)
+
+
+def rejected(positive: Array, thresholds: tuple[float, float]) -> Array:
+    """`is_rejected` for many rows."""
+    found: Array = plain(is_rejected)(positive, *thresholds)
+    return found
 
 
 def tune_thresholds(

@@ -10,8 +10,8 @@ from tenor.jit import Array, inlined
 
 FINGERPRINT_BITS = 16
 FINGERPRINT = (1 << FINGERPRINT_BITS) - 1
-# Byte positions in a slot.
-POLARITY, REVERSAL, NEUTRALITY, FAMILIARITY = range(2, 6)
+# Byte positions in a slot. The last two are for single words, and KNOWN is 1 for each.
+POLARITY, REVERSAL, NEUTRALITY, FAMILIARITY, KNOWN = range(2, 7)
 
 
 @inlined

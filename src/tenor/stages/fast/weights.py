@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor.jit import Array
-from tenor.stages.fast.hcrf import LIMIT, TRANSITIONS_SHAPE
-from tenor.stages.fast.verdicts import HEAD_SHAPE, MARGIN_TRAITS
+from tenor.stages.hcrf import TRANSITIONS_SHAPE, are_transitions
+from tenor.stages.verdicts import HEAD_SHAPE, is_head
 
 # Familiarity is a log odds that a word is from the model's language, in steps of FAMILIARITY_STEP
 # above UNKNOWN_WORD. A text whose words sum to less than FOREIGN is in some other language.
@@ -34,11 +34,9 @@ class FastWeights(NamedTuple):
             return "its weights have the wrong shape"
         within = (
             (np.abs(self.steps) < 1e6).all()
-            and ((self.transitions >= np.exp(-LIMIT)) & (self.transitions <= np.exp(LIMIT))).all()
+            and are_transitions(self.transitions)
             and self.reticence.shape == (1,)
             and 1e-6 < self.reticence[0] < 1e6
-            and (np.abs(self.head) < 1e6).all()
-            and (self.head[0, :MARGIN_TRAITS] >= 0).all()
-            and not self.head[0, MARGIN_TRAITS:].any()
+            and is_head(self.head)
         )
         return None if within else "its weights are out of range"

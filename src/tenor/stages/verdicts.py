@@ -3,7 +3,7 @@
 import math
 
 from tenor.jit import Array, inlined
-from tenor.stages.fast.hcrf import AGREES, IS_NEUTRAL, REVERSES, Trellis, alone, bounded_exp, reversal_odds
+from tenor.stages.hcrf import Trellis, alone, bounded_exp, reversal_odds
 
 POSITIVE, NEGATIVE, NEUTRAL, MIXED = range(4)
 SENTIMENTS = ("positive", "negative", "neutral", "mixed")
@@ -13,6 +13,13 @@ TRAITS, MARGIN_TRAITS = 8, 3
 # The head's rows give the margin, the logit of neutral and the logit of mixed.
 HEAD_SHAPE = (3, TRAITS)
 _DECIMALS = 1e4
+
+
+def is_head(head: Array) -> bool:
+    """Whether the margin grows with the logit alone, so that the score keeps the logit's sign."""
+    return bool(
+        (abs(head) < 1e6).all() and (head[0, :MARGIN_TRAITS] >= 0).all() and not head[0, MARGIN_TRAITS:].any()
+    )
 
 
 @inlined
@@ -47,7 +54,7 @@ def _signed(strength: float, is_positive: bool) -> float:
 def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, float]:
     """The sentiment, score and confidence of a review: a softmax over its two sides, neutral and mixed."""
     margin, neutral, mixed = 0.0, 0.0, 0.0
-    for trait in range(TRAITS):
+    for trait in range(len(traits)):
         margin += head[0, trait] * traits[trait]
         neutral += head[1, trait] * traits[trait]
         mixed += head[2, trait] * traits[trait]
@@ -60,32 +67,14 @@ def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, 
 
 
 @inlined
-def _in_context(
-    trellis: Trellis, clause: int, review_positive: float, reticence: float
-) -> tuple[float, float, float]:
-    """The geometric mean of a clause's own probabilities and the chain's, which alone hide reversals."""
-    given, own = trellis.states, alone(trellis, clause)
-    yes, no = review_positive, 1 - review_positive
-    positive = math.sqrt(own[0] * (yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES]))
-    negative = math.sqrt(own[1] * (yes * given[0, clause, REVERSES] + no * given[1, clause, AGREES]))
-    neutral = reticence * math.sqrt(
-        own[2] * (yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL])
-    )
-    share = 1 / (positive + negative + neutral)
-    return positive * share, negative * share, neutral * share
-
-
-@inlined
-def judge_sentence(
-    trellis: Trellis, first: int, end: int, review_positive: float, reticence: float
-) -> tuple[int, float]:
+def judge_sentence(opinions: Array, first: int, end: int) -> tuple[int, float]:
     """The sentiment and score of the sentence made of the clauses `first` to `end - 1`.
 
     Its last opinion decides: each clause's probabilities pass on only as far as the next is neutral.
     """
     positive, negative, neutral = 0.0, 0.0, 1.0
     for clause in range(first, end):
-        praise, complaint, silence = _in_context(trellis, clause, review_positive, reticence)
+        praise, complaint, silence = opinions[clause, 0], opinions[clause, 1], opinions[clause, 2]
         positive, negative = praise + silence * positive, complaint + silence * negative
         neutral *= silence
     side = POSITIVE if positive >= negative else NEGATIVE

@@ -35,6 +35,10 @@ class Trellis(NamedTuple):
     counts: Array  # TRANSITIONS_SHAPE
 
 
+def are_transitions(weights: Array) -> bool:
+    return bool(((weights >= np.exp(-LIMIT)) & (weights <= np.exp(LIMIT))).all())
+
+
 def new_trellis(clauses: int) -> Trellis:
     shape = (2, clauses, STATES)
     return Trellis(np.empty(shape), np.empty(shape), np.empty(2 * STATES), np.zeros(TRANSITIONS_SHAPE))
@@ -100,12 +104,32 @@ def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, cl
 
 
 @inlined
+def review_logit(trellis: Trellis, links: Array, transitions: Array, clauses: int) -> float:
+    """The log odds that the review is positive, by `sum_paths` for each label."""
+    logit = 0.0
+    for label in range(2):
+        logit += (1 - 2 * label) * sum_paths(trellis, label, links, transitions, clauses)
+    return logit
+
+
+@inlined
 def infer_states(
     trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float
 ) -> None:
     """After `sum_paths`, fill in the label's state probabilities and add its weighted transition counts."""
     potentials, states, counts = trellis.potentials[label], trellis.states[label], trellis.counts[label]
     backward(potentials, links, transitions[label], clauses, STATES, states, trellis.beta, weight, counts)
+
+
+@inlined
+def in_chain(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
+    """Like `alone`, given the whole review, after `infer_states` for each label."""
+    given, yes, no = trellis.states, review_positive, 1 - review_positive
+    return (
+        yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES],
+        yes * given[0, clause, REVERSES] + no * given[1, clause, AGREES],
+        yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL],
+    )
 
 
 @inlined

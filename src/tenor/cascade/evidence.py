@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tenor.blocks import BLOCK, store_block
+from tenor.cascade.engine import Cascade
+from tenor.cascade.scoring import Workspace
 from tenor.jit import Array, kernel, plain
 from tenor.stages.fast.features import ngram_keys
-from tenor.stages.fast.hcrf import IS_NEUTRAL, clause_scale
-from tenor.stages.fast.scoring import Workspace
-from tenor.stages.fast.stage import FastStage
 from tenor.stages.fast.table import POLARITY, find
 from tenor.stages.fast.weights import FastWeights
+from tenor.stages.hcrf import IS_NEUTRAL, clause_scale
 from tenor.text import kinds
 from tenor.text.batches import encode
 from tenor.text.clauses import SAME_SENTENCE
@@ -57,11 +57,11 @@ def _weigh_ngrams(weights: FastWeights, work: Workspace, end_byte: int) -> tuple
     return (polarity * scales[:end]).T, firsts[:end]
 
 
-def weighty_phrases(stage: FastStage, text: str, count: int) -> list[Phrase]:
-    _, sentences, work = stage.read(text)
+def weighty_phrases(cascade: Cascade, text: str, count: int) -> list[Phrase]:
+    _, sentences, work = cascade.read(text, "fast")
     if not len(sentences):
         return []
-    weights, firsts = _weigh_ngrams(stage.weights, work, int(sentences[-1]["end_byte"]))
+    weights, firsts = _weigh_ngrams(cascade.fast, work, int(sentences[-1]["end_byte"]))
     tokens, size = work.scan.tokens, len(firsts)
 
     # spans[t, n]: all the n-grams inside the n + 1 tokens that end at t.

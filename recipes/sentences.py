@@ -1,0 +1,90 @@
+"""Fitting and measuring the careful stage's sentence answers, on reviews labelled by sentence."""
+
+import numpy as np
+import torch
+from sklearn.metrics import f1_score
+
+from recipes.corpora import Row
+from recipes.lessons import SENTENCE_LABELS
+from tenor.cascade.engine import Cascade, Mode
+from tenor.stages.careful.sentences import CONTEXT_TRAITS
+from tenor.stages.careful.weights import CLAUSE_TRAITS
+from tenor.stages.verdicts import NEUTRAL
+
+# Sentences that oppose their review are rare, and are what users look for. Chosen on the train split.
+OPPOSING_WEIGHT = 5.0
+_RIDGE = 3.0
+
+Reviews = list[list[Row]]
+
+
+def _labels(reviews: Reviews) -> tuple[np.ndarray, np.ndarray]:
+    """Each sentence's label, and whether it opposes its review's."""
+    rows = [row for review in reviews for row in review]
+    return (
+        np.array([SENTENCE_LABELS.get(row["label"], NEUTRAL) for row in rows]),
+        np.array([{row["label"], row["doc_label"]} == {"positive", "negative"} for row in rows]),
+    )
+
+
+def _read(cascade: Cascade, review: list[Row], mode: Mode):
+    """Our sentence for each labelled one (the longest, where we split it, or None), and the workspace."""
+    _, ours, work = cascade.read("\n".join(row["text"] for row in review), mode)
+    lines = np.searchsorted(np.cumsum([len(row["text"]) + 1 for row in review]), ours["start"], "right")
+    longest = {lines[at]: ours[at] for at in np.argsort(ours["end"] - ours["start"], kind="stable")}
+    return [longest.get(line) for line in range(len(review))], int(ours["end_byte"].max(initial=0)), work
+
+
+def answers(cascade: Cascade, reviews: Reviews, mode: Mode) -> list[int]:
+    found = (sentence for review in reviews for sentence in _read(cascade, review, mode)[0])
+    return [NEUTRAL if sentence is None else min(sentence["sentiment"], NEUTRAL) for sentence in found]
+
+
+def figures(reviews: Reviews, given: list[int]) -> tuple[float, float]:
+    """In percent: three-way macro-F1, and the opposing sentences that get their own polarity."""
+    labels, opposing = _labels(reviews)
+    return 100 * f1_score(labels, given, average="macro"), 100 * (labels == given)[opposing].mean()
+
+
+def fit_clause_head(cascade: Cascade, reviews: Reviews, with_context: bool = True) -> Cascade:
+    clauses, lasts = [], []
+    for review in reviews:
+        sentences, end_byte, work = _read(cascade, review, "careful")
+        ends = []
+        while not ends or ends[-1] < end_byte:
+            ends.append(work.scan.tokens.ends[work.scan.clauses.ends[len(ends)] - 1])
+        for sentence in sentences:
+            own = (
+                []
+                if sentence is None
+                else range(*np.searchsorted(ends, (sentence["first_byte"], sentence["end_byte"]), "right"))
+            )
+            clauses += [work.clause_traits[clause].copy() for clause in own]
+            # Its last three clauses; -1 stands for none.
+            lasts.append([len(clauses) - back if back <= len(own) else -1 for back in (3, 2, 1)])
+    traits, lasts = torch.tensor(np.array(clauses, float)), torch.tensor(lasts)
+    if not with_context:
+        traits[:, CONTEXT_TRAITS] = 0
+    labels, opposing = map(torch.tensor, _labels(reviews))
+    weights = torch.where(opposing, OPPOSING_WEIGHT, 1.0) * (lasts[:, -1] >= 0)
+    change, silent = (
+        torch.zeros(3, CLAUSE_TRAITS, dtype=torch.float64, requires_grad=True),
+        torch.eye(3)[NEUTRAL],
+    )
+    prior = torch.eye(3, CLAUSE_TRAITS)
+    optimizer = torch.optim.LBFGS([change], max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        opinions, found = torch.vstack([(traits @ (prior + change).T).softmax(1), silent]), silent
+        for clause in opinions[lasts.T]:  # as in `judge_sentence`
+            found = clause * (1 - silent) + clause[:, NEUTRAL:] * found
+        value = (
+            _RIDGE * change.square().sum()
+            - (weights * (found.gather(1, labels[:, None])[:, 0] + 1e-9).log()).sum()
+        )
+        optimizer.zero_grad()
+        value.backward()
+        return value
+
+    optimizer.step(loss)
+    return cascade.judging(clause_head=(prior + change).detach().numpy().round(3))

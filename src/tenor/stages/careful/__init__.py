@@ -1,0 +1,1 @@
+"""The careful stage: a small bidirectional LSTM that scores clauses."""
