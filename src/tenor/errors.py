@@ -11,3 +11,23 @@ class ModelFileError(TenorError):
 
 class TableError(TenorError):
     """A file of reviews cannot be read or written."""
+
+
+class LabelError(TenorError):
+    """Labels that are ambiguous, or that no model could learn from."""
+
+
+class TrainingWarning(UserWarning):
+    """Training left rows out, or made a model that is no better."""
+
+
+class SecondStageWarning(UserWarning):
+    """Some rows were meant for the second stage, but kept tenor's own answer."""
+
+
+class DriftWarning(UserWarning):
+    """The rows are unlike those that the model was calibrated on, so its bound may not hold."""
+
+
+def missing_extra(feature: str, extra: str) -> TenorError:
+    return TenorError(f"{feature} needs the extra '{extra}': pip install 'tenor-sentiment[{extra}]'")

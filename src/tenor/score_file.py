@@ -1,7 +1,7 @@
 """Scoring a table: its rows stream through the model and come back with ours beside them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -11,15 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenor.errors import TableError
-from tenor.model import Mode, Model
+from tenor.cascade.engine import Mode
+from tenor.model import Model
 from tenor.parallel import ordered_map, thread_count
+from tenor.referral import Referrals
 from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA
 from tenor.tables.cells import as_strings, take
 from tenor.tables.columns import find_text, listed, without_clash
 from tenor.tables.reading import open_table
 from tenor.tables.source import BLOCK_BYTES, Block, Reading, ReadOptions, Source, columns_of
-from tenor.tables.writing import Target, open_writer
+from tenor.tables.writing import Target, open_writer, refuse_overwriting
 
 _SAMPLE_ROWS = 200
 # Each thread holds several blocks, and reading and writing keep no more than these busy.
@@ -35,20 +36,35 @@ class Tally(Reading):
     guarded_cells: int = 0
 
 
-def _text_columns(source: Source, options: ReadOptions) -> list[int]:
+def text_columns(source: Source, options: ReadOptions, label: int | None = None) -> list[int]:
+    """The places of the text columns, which the column `label` is not among."""
     first = next(source.blocks, None)
     source.blocks = chain([first] if first else [], source.blocks)
     sample: list[list[Any]] = [[]] * len(source.schema)
     if first and not options.text:
         rows = np.arange(0, len(first[0]), 1 + len(first[0]) // _SAMPLE_ROWS)
         sample = [as_strings(take(column, rows)).to_pylist() for column in first]
-    return find_text(source.schema.names, sample, options.text)
+    others = [place for place in range(len(sample)) if place != label]
+    found = find_text(
+        [source.schema.names[place] for place in others], [sample[place] for place in others], options.text
+    )
+    return [others[place] for place in found]
 
 
-def _joined_text(block: Block, places: list[int]) -> pa.Array:
+def joined_text(block: Block, places: list[int]) -> pa.Array:
     """A line break parts a title from its body, and so ends a sentence."""
     parts = [as_strings(block[place]) for place in places]
     return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
+
+
+def output_schema(
+    theirs: pa.Schema, kept: Sequence[int], ours: Sequence[pa.Field], reading: Reading
+) -> pa.Schema:
+    names = without_clash([column.name for column in ours], theirs.names)
+    if names[0] != ours[0].name:
+        reading.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
+    fields = [*map(theirs.field, kept), *map(pa.Field.with_name, ours, names)]
+    return pa.schema(fields, theirs.metadata if len(kept) == len(theirs) else None)
 
 
 def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[Block, int]]:
@@ -89,38 +105,34 @@ def score_file(
     mode: Mode = "auto",
     sentences: bool = False,
     threads: int | None = None,
+    referrals: Referrals | None = None,
 ) -> None:
-    if path and target.path and path.exists() and target.path.is_file() and path.samefile(target.path):
-        raise TableError(f"{path} is both the input and the output. Write to another file.")
+    refuse_overwriting(path, target.path)
     with open_table(path, options, tally) as source:
-        places = _text_columns(source, options)
+        places = text_columns(source, options)
         tally.notes.append(f"Scored the text in {listed(source.schema.names[place] for place in places)}.")
         # A review's text beside each of its sentences would grow with the square of its length.
         kept = [place for place in range(len(source.schema)) if not (sentences and place in places)]
-        ours = [*SENTENCE_SCHEMA, *REVIEW_SCHEMA] if sentences else list(REVIEW_SCHEMA)
-        names = without_clash([column.name for column in ours], source.schema.names)
-        if names[0] != ours[0].name:
-            tally.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
-        fields = [*map(source.schema.field, kept), *map(pa.Field.with_name, ours, names)]
-
-        with open_writer(target, pa.schema(fields, None if sentences else source.schema.metadata)) as writer:
+        ours = [*SENTENCE_SCHEMA, *REVIEW_SCHEMA] if sentences else REVIEW_SCHEMA
+        with open_writer(target, output_schema(source.schema, kept, ours, tally)) as writer:
 
             def answer(numbered: tuple[Block, int]) -> tuple[Iterator[Any], Counter[str]]:
                 block, before = numbered
-                texts = _joined_text(block, places)
+                texts = joined_text(block, places)
                 if sentences:
-                    table = model.score_sentences(texts, mode, threads=1)
+                    table = model.answer(texts, mode, 1, True, referrals)
                     reviews = table.select(REVIEW_SCHEMA.names).filter(
                         np.diff(table[0].to_numpy(), prepend=0) > 0
                     )
                     blocks = _sentence_blocks([block[place] for place in kept], table, before)
                 else:
-                    reviews = model.score(texts, mode, threads=1)
+                    reviews = model.answer(texts, mode, 1, False, referrals)
                     blocks = iter([[*block, *columns_of(reviews)]])
                 encoded = map(writer.encode, blocks)
                 return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
 
-            workers = min(thread_count(threads), _MOST_THREADS)
+            # A second stage takes the rows in order, so that a limit on calls always falls in one place.
+            workers = 1 if referrals and referrals.second else min(thread_count(threads), _MOST_THREADS)
             for pieces, outcomes in ordered_map(answer, _numbered(source.blocks), workers):
                 for piece in pieces:
                     writer.write(piece)

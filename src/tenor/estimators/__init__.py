@@ -1,4 +1,4 @@
-"""The two papers' models and features, as scikit-learn estimators on raw text.
+"""tenor's training and the two papers' models and features, as scikit-learn estimators on raw text.
 
 Nguyen, Nguyen and Pham (2013), "A Two-Stage Classifier for Sentiment Analysis".
 Sadamitsu, Sekine and Yamamoto (2008), "Sentiment analysis based on probabilistic models using
@@ -6,6 +6,7 @@ inter-sentence information".
 """
 
 from tenor.estimators.bag_of_words import BagOfWords
+from tenor.estimators.classifier import TenorClassifier
 from tenor.estimators.hcrf import HCRFClassifier
 from tenor.estimators.hmm import SentenceHMMClassifier
 from tenor.estimators.opinion import DiffPosNeg
@@ -19,6 +20,7 @@ __all__ = [
     "HCRFClassifier",
     "LDATopics",
     "SentenceHMMClassifier",
+    "TenorClassifier",
     "TwoStageClassifier",
     "WekaNaiveBayes",
     "WekaSVM",

@@ -13,10 +13,10 @@ from tenor.estimators.documents import (
     count_matrix,
     frequent_words,
     read_words,
-    text_list,
     two_classes,
 )
 from tenor.jit import Array
+from tenor.text.batches import text_list
 
 
 class BagOfWords(TakesText, TransformerMixin, BaseEstimator):

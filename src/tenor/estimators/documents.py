@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from tenor.errors import TenorError
 from tenor.jit import Array
 from tenor.text import kinds
-from tenor.text.batches import as_text, batches, encode
+from tenor.text.batches import encode
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
 from tenor.text.keys import places_in
@@ -27,12 +27,6 @@ class TakesText:
         if tags.classifier_tags:
             tags.classifier_tags.multi_class = False
         return tags
-
-
-def text_list(texts: Any) -> list[str]:
-    if isinstance(texts, str):
-        raise TenorError("Pass a list of texts, not one string.")
-    return [as_text(cell) for batch in batches(texts) for cell in batch]
 
 
 def two_classes(labels: Any, rows: int) -> tuple[Array, Array]:

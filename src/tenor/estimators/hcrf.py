@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from tenor.chain.ragged import Posteriors, posteriors
 from tenor.errors import TenorError
 from tenor.estimators import gpd
-from tenor.estimators.documents import Words, frequent_words, read_words, text_list, two_classes
+from tenor.estimators.documents import Words, frequent_words, read_words, two_classes
 from tenor.estimators.sentence_models import ChainClassifier, Steps, log_shares, make_steps
 from tenor.jit import Array
 from tenor.stages.fast.features import NEGATED
-from tenor.text.batches import encode
+from tenor.text.batches import encode, text_list
 from tenor.text.clauses import LINKS
 
 # What the states do with a review's polarity, in turn: keep it, reverse it, ignore it.

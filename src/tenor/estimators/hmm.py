@@ -7,9 +7,10 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from tenor.chain.ragged import posteriors
-from tenor.estimators.documents import frequent_words, read_words, text_list, two_classes
+from tenor.estimators.documents import frequent_words, read_words, two_classes
 from tenor.estimators.sentence_models import ChainClassifier, Steps, log_shares, make_steps
 from tenor.jit import Array
+from tenor.text.batches import text_list
 
 
 class SentenceHMMClassifier(ChainClassifier):

@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from tenor.estimators.documents import TakesText, text_list
+from tenor.estimators.documents import TakesText
 from tenor.jit import Array
 from tenor.text import kinds
+from tenor.text.batches import text_list
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
 from tenor.text.keys import ascii_key, places_in

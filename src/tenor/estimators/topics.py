@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from tenor.estimators.documents import TakesText, frequent_words, read_words, text_list
+from tenor.estimators.documents import TakesText, frequent_words, read_words
 from tenor.estimators.gibbs import LANES, Chain, sweep
 from tenor.jit import Array
 from tenor.parallel import ordered_map, thread_count
-from tenor.text.batches import encode
+from tenor.text.batches import encode, text_list
 from tenor.text.keys import places_in
 
 # Texts and words are each cut into this many groups, however many threads there are. Cells that share

@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from tenor.cascade.reject import rejected, tune_thresholds
 from tenor.errors import TenorError
 from tenor.estimators.bag_of_words import BagOfWords
-from tenor.estimators.documents import TakesText, text_list, two_classes
+from tenor.estimators.documents import TakesText, two_classes
 from tenor.estimators.opinion import DiffPosNeg
 from tenor.estimators.weka import WekaNaiveBayes, WekaSVM
 from tenor.jit import Array
+from tenor.text.batches import text_list
 
 
 def _takes_text(estimator: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Finding the text column, and naming columns so that none is overwritten."""
+"""Finding the text and label columns, and naming columns so that none is overwritten."""
 
 import math
 import re
@@ -41,6 +41,12 @@ _OTHER_WORDS = {
     "url",
     "id",
 }
+# A column named for labels comes before one of ratings.
+_LABEL_WORDS = (
+    {"label", "sentiment", "polarity", "target", "gold"},
+    {"star", "rating", "score", "overall", "recommended", "liked"},
+)
+_BESIDE_LABELS = {"review", "user", "customer", "true", "your"}
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 # A word, or two characters of a script without spaces.
 _SPOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]\S*")
@@ -68,12 +74,12 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:40]) + (f" and {len(shown) - 40:,} more" if len(shown) > 40 else "")
 
 
-def _named_column(names: Sequence[str], wanted: str) -> int:
+def _named_column(names: Sequence[str], wanted: str, option: str) -> int:
     found = [place for place, name in enumerate(names) if name == wanted]
     found = found or [place for place, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
     if not found:
         raise TableError(
-            f"Column {wanted!r} not found; the file has {listed(names)}. Choose one with --text."
+            f"Column {wanted!r} not found; the file has {listed(names)}. Choose one with {option}."
         )
     if len(found) > 1:
         raise TableError(f"{len(found)} columns are called {wanted!r}. Rename all but one.")
@@ -93,7 +99,7 @@ def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Seq
     `sample` holds some cells of each column.
     """
     if chosen:
-        return list(dict.fromkeys(_named_column(names, wanted) for wanted in chosen))
+        return list(dict.fromkeys(_named_column(names, wanted, "--text") for wanted in chosen))
     places, lengths = set(range(len(names))), [_mean_words(cells) for cells in sample]
     named = {place for place in places if names_text(names[place], ())}
     prose = {place for place in places if lengths[place] >= 3 and not _words(names[place]) & _OTHER_WORDS}
@@ -117,6 +123,28 @@ def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Seq
             "Choose with --text, repeated to join several."
         )
     return list(found)
+
+
+def find_label(names: Sequence[str], chosen: str | None) -> int:
+    """The place of the chosen column, or of the one whose name plainly says that it holds labels."""
+    if chosen is not None:
+        return _named_column(names, chosen, "--label")
+    # In a file that tenor scored, `sentiment` is its own answer.
+    ours = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
+    for usual in _LABEL_WORDS:
+        found = [
+            place
+            for place, name in enumerate(names)
+            if name not in ours and (words := _words(name[:100]) - _BESIDE_LABELS) and words <= usual
+        ]
+        if found:
+            break
+    if len(found) != 1:
+        rivals = f"{listed(names[place] for place in found)} could each be it" if found else "none stands out"
+        raise TableError(
+            f"Which column holds the labels? The file has {listed(names)}, and {rivals}. Choose with --label."
+        )
+    return found[0]
 
 
 def without_clash(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:

@@ -41,6 +41,11 @@ class Target:
             )
 
 
+def refuse_overwriting(source: Path | None, target: Path | None) -> None:
+    if source and target and source.exists() and target.is_file() and source.samefile(target):
+        raise TableError(f"{source} is both the input and the output. Write to another file.")
+
+
 def _writer(file: IO[bytes], schema: pa.Schema, target: Target) -> Writer:
     if target.kind == "xlsx":
         from tenor.tables.excel_writer import ExcelWriter

@@ -112,3 +112,13 @@ def batches(texts: Any) -> Iterator[Batch]:
     if not isinstance(texts, Iterable):
         raise TenorError(f"Pass a list or a column of texts, not a {type(texts).__name__}.")
     return _python_batches(texts.tolist() if hasattr(texts, "tolist") else texts)
+
+
+def text_list(texts: Any) -> list[str]:
+    if isinstance(texts, str):
+        raise TenorError("Pass a list, not one string.")
+    return [
+        as_text(cell)
+        for batch in batches(texts)
+        for cell in (batch if isinstance(batch, list) else batch.to_pylist())
+    ]

@@ -1,13 +1,18 @@
 """Stochastic gradient descent on the hidden CRF, with AdaGrad steps."""
 
 import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from tenor.jit import Array, inlined, kernel
+from tenor.parallel import ordered_map
 from tenor.simd import multiply, shift_right
-from tenor.stages.fast.hcrf import AGREES, LIMIT, REVERSES, TRANSITIONS_SHAPE, clause_scale
+from tenor.stages.hcrf import AGREES, LIMIT, REVERSES, TRANSITIONS_SHAPE, clause_scale
+from tenor.stages.verdicts import MIXED
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.training.examples import UNLABELLED, Examples
 from tenor.training.gradient import Lesson, new_lesson, review_gradient
@@ -29,6 +34,15 @@ class Schedule(NamedTuple):
     sentence_weight: float = 0.6
 
 
+class Learned(NamedTuple):
+    weights: Array  # (features, 3): polarity, reversal and neutrality
+    transitions: Array  # exponentiated
+
+
+# Makes some of the examples and their tokens' feature numbers, so that not all need be in memory.
+Part = Callable[[], tuple[Examples, Array]]
+
+
 class _State(NamedTuple):
     features: Array  # float32 (features, _COLUMNS)
     transitions: Array  # exponentiated
@@ -38,7 +52,7 @@ class _State(NamedTuple):
 
 
 @inlined
-def _random(seed: int) -> int:
+def next_random(seed: int) -> int:
     step: int = multiply(seed, 6364136223846793005)
     return step + 1442695040888963407
 
@@ -51,7 +65,7 @@ def _sum_clauses(
     for clause in range(len(bounds) - 1):
         first = count
         for token in range(bounds[clause], bounds[clause + 1]):
-            seed = _random(seed)
+            seed = next_random(seed)
             for order in range(3):
                 state.kept[count] = numbers[token, order]
                 count += (numbers[token, order] != 0) & (seed >> 32 + 8 * order & 255 >= below)
@@ -119,13 +133,14 @@ def _epoch(
         bounds, links = corpus.clauses[first : end + 1], corpus.links[first:end]
         _sum_clauses(bounds, numbers, schedule.dropout, seed, state, lesson)
         given = examples.clause_labels[first:end]
-        review_gradient(
-            lesson, links, given, examples.labels[row], schedule.sentence_weight, state.transitions
-        )
+        label = (
+            seed >> 16 & 1 if examples.labels[row] == MIXED else examples.labels[row]
+        )  # either side will do
+        review_gradient(lesson, links, given, label, schedule.sentence_weight, state.transitions)
         _step(bounds, examples.weights[row], rates[visit], schedule, state, lesson)
 
 
-def _first_transitions() -> Array:
+def first_transitions() -> Array:
     """Reversals start rare, except after "but". This is what tells the hidden states apart."""
     scores = np.zeros(TRANSITIONS_SHAPE)
     scores[..., REVERSES] = -1.5
@@ -134,33 +149,32 @@ def _first_transitions() -> Array:
 
 
 def _run(
-    examples: Examples, numbers: Array, ratios: Array, schedule: Schedule, random: np.random.Generator
-) -> tuple[Array, Array]:
-    corpus, rows = examples.corpus, len(examples.labels)
-    features = np.zeros((len(ratios), _COLUMNS), np.float32)
-    features[:, [_POLARITY_SQUARES, _GATE_SQUARES]] = 1
-    # Features that Naive Bayes finds telling move faster, which regularises the rest.
-    features[:, _PACE] = np.abs(ratios) + 0.1
-    clauses, tokens = np.diff(corpus.texts).max(), np.diff(corpus.clauses[corpus.texts]).max()
-    transitions = _first_transitions()
-    kept, kept_ends = np.empty(3 * tokens + 1, np.int32), np.zeros(clauses + 1, np.int64)
-    state, lesson = (
-        _State(features, transitions, np.ones(transitions.size), kept, kept_ends),
-        new_lesson(clauses),
-    )
-    for rates in np.linspace(1, schedule.last_rate, schedule.epochs * rows).reshape(schedule.epochs, rows):
-        seeds = random.integers(1 << 63, size=rows)
-        _epoch(examples, numbers, random.permutation(rows), seeds, rates, schedule, state, lesson)
-    return features[:, :3], np.log(transitions)
+    parts: Sequence[Part], start: Learned, paces: Array, schedule: Schedule, random: np.random.Generator
+) -> Learned:
+    features = np.zeros((len(paces), _COLUMNS), np.float32)
+    features[:, :3], features[:, [_POLARITY_SQUARES, _GATE_SQUARES]] = start.weights, 1
+    features[:, _PACE] = paces
+    transitions, transition_squares = start.transitions.copy(), np.ones(start.transitions.size)
+    bounds = np.linspace(1, schedule.last_rate, schedule.epochs * len(parts) + 1)
+    for turn, (first_rate, last_rate) in enumerate(pairwise(bounds)):
+        examples, numbers = parts[turn % len(parts)]()
+        corpus, rows = examples.corpus, len(examples.labels)
+        clauses, tokens = np.diff(corpus.texts).max(), np.diff(corpus.clauses[corpus.texts]).max()
+        kept, kept_ends = np.empty(3 * tokens + 1, np.int32), np.zeros(clauses + 1, np.int64)
+        state = _State(features, transitions, transition_squares, kept, kept_ends)
+        seeds, rates = random.integers(1 << 63, size=rows), np.linspace(first_rate, last_rate, rows)
+        _epoch(
+            examples, numbers, random.permutation(rows), seeds, rates, schedule, state, new_lesson(clauses)
+        )
+    return Learned(features[:, :3], transitions)
 
 
 def descend(
-    examples: Examples, numbers: Array, ratios: Array, schedule: Schedule, seed: int
-) -> tuple[Array, Array]:
-    """Each feature's polarity, reversal and neutrality, (features, 3), and the transitions."""
-    runs = (
-        _run(examples, numbers, ratios, schedule, random)
-        for random in np.random.default_rng(seed).spawn(schedule.runs)
+    parts: Sequence[Part], start: Learned, paces: Array, schedule: Schedule, seed: int, threads: int
+) -> Learned:
+    """The mean of the schedule's runs, each from `start`. An epoch takes the parts in turn."""
+    run = partial(_run, parts, start, paces, schedule)
+    weights, transitions = zip(
+        *ordered_map(run, np.random.default_rng(seed).spawn(schedule.runs), threads), strict=True
     )
-    weights, transitions = (np.mean(part, axis=0) for part in zip(*runs, strict=True))
-    return weights, np.exp(transitions.clip(-LIMIT, LIMIT))
+    return Learned(np.mean(weights, axis=0), np.exp(np.log(transitions).mean(axis=0).clip(-LIMIT, LIMIT)))

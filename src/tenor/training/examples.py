@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor.jit import Array
-from tenor.stages.fast.verdicts import NEUTRAL
+from tenor.stages.verdicts import NEUTRAL
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
 from tenor.text.scanner import Alphabet
 
-# Labels are POSITIVE, NEGATIVE and, for sentences, NEUTRAL.
+# Labels are POSITIVE and NEGATIVE; for reviews also MIXED, and for sentences NEUTRAL.
 UNLABELLED = -1
 
 

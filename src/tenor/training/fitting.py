@@ -4,13 +4,11 @@ import numpy as np
 
 from tenor.jit import Array
 from tenor.stages.fast import table as slots
-from tenor.stages.fast.verdicts import HEAD_SHAPE
 from tenor.stages.fast.weights import FastWeights
-from tenor.text.corpus import Corpus
-from tenor.training.descent import Schedule, descend
-from tenor.training.examples import Examples
-from tenor.training.language import familiar_words
-from tenor.training.vocabulary import Vocabulary, choose_vocabulary, number_features
+from tenor.stages.verdicts import HEAD_SHAPE
+from tenor.training.descent import Learned, Schedule, descend, first_transitions
+from tenor.training.material import Material
+from tenor.training.vocabulary import Vocabulary, choose_vocabulary
 
 
 def _pack(vocabulary: Vocabulary, weights: Array, familiarity: Array) -> tuple[Array, Array]:
@@ -19,6 +17,7 @@ def _pack(vocabulary: Vocabulary, weights: Array, familiarity: Array) -> tuple[A
     lanes = np.zeros((len(weights), 8), np.int8)
     lanes[:, slots.POLARITY : slots.NEUTRALITY + 1] = np.round(weights / steps)
     lanes[1 : 1 + 2 * len(familiarity), slots.FAMILIARITY] = np.tile(familiarity, 2)
+    lanes[1 : 1 + 2 * len(familiarity), slots.KNOWN] = 1
     entries = lanes.view(np.int64).ravel()
     placed = (vocabulary.slots >= 0) & (entries != 0)
     table = np.zeros_like(vocabulary.table)
@@ -27,16 +26,23 @@ def _pack(vocabulary: Vocabulary, weights: Array, familiarity: Array) -> tuple[A
 
 
 def fit_weights(
-    examples: Examples, foreign: Corpus, schedule: Schedule, table_size: int, least: int, seed: int
+    material: Material,
+    familiar: tuple[Array, Array],
+    schedule: Schedule,
+    table_size: int,
+    least: int,
+    seed: int,
+    threads: int,
 ) -> FastWeights:
     """Learn everything but the head, from the n-grams seen `least` times or more.
 
-    `foreign` holds text in other languages, and may be empty.
+    `familiar` holds the keys of the language's words, commonest first, and their FAMILIARITY lanes.
     """
-    words, familiarity = familiar_words(examples.corpus, foreign, least)
-    vocabulary = choose_vocabulary(examples, words, table_size, least)
-    numbers = number_features(examples.corpus, vocabulary)
-    weights, transitions = descend(examples, numbers, vocabulary.ratios, schedule, seed)
+    vocabulary = choose_vocabulary(material.sample, familiar[0], table_size, least)
+    start = Learned(np.zeros((len(vocabulary.keys), 3)), first_transitions())
+    weights, transitions = descend(
+        material.parts(vocabulary.table), start, vocabulary.paces, schedule, seed, threads
+    )
     return FastWeights(
-        *_pack(vocabulary, weights, familiarity), transitions, np.zeros(HEAD_SHAPE), np.ones(1)
+        *_pack(vocabulary, weights, familiar[1]), transitions, np.zeros(HEAD_SHAPE), np.ones(1)
     )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor.jit import Array, inlined, kernel
-from tenor.stages.fast.hcrf import (
+from tenor.stages.hcrf import (
     AGREES,
     IS_NEUTRAL,
     MOST_REVERSAL,
@@ -24,7 +24,7 @@ from tenor.stages.fast.hcrf import (
     set_clause,
     sum_paths,
 )
-from tenor.stages.fast.verdicts import NEUTRAL
+from tenor.stages.verdicts import NEUTRAL
 from tenor.training.examples import UNLABELLED
 
 
@@ -51,18 +51,58 @@ def _hold_states(trellis: Trellis, clause_labels: Array) -> None:
                     trellis.potentials[label, clause, state] = 0.0
 
 
+@inlined
+def _start(lesson: Lesson, clauses: int) -> None:
+    for clause in range(clauses):
+        sums = lesson.sums[clause]
+        set_clause(lesson.trellis, clause, sums[0], sums[1], sums[2])
+        for lane in range(3):
+            lesson.slopes[clause, lane] = 0.0
+    lesson.trellis.counts.fill(0.0)
+
+
+@inlined
+def _add_slopes(lesson: Lesson, side: int, weight: float, links: Array, transitions: Array) -> None:
+    """After `sum_paths`, add `weight` times the gradient of log Z(side)."""
+    infer_states(lesson.trellis, side, links, transitions, len(links), weight)
+    for clause in range(len(links)):
+        states, slopes = lesson.trellis.states[side, clause], lesson.slopes[clause]
+        slopes[0] += weight * (0.5 - side) * (states[AGREES] - states[REVERSES])
+        if lesson.sums[clause, 1] < MOST_REVERSAL:
+            slopes[1] += weight * states[REVERSES]
+        slopes[2] += weight * states[IS_NEUTRAL]
+
+
+@kernel
+def chain_logits(
+    lesson: Lesson, offsets: Array, links: Array, transitions: Array, logits: Array, counts: Array
+) -> None:
+    """The log odds that each review is positive, for a loss computed elsewhere.
+
+    Review i has the clauses from `offsets[i]` up to `offsets[i + 1]`, at least one. Its logit's gradient
+    is left in those rows of `lesson.slopes`, and in `counts[i]` for the log transitions.
+    """
+    for row in range(len(logits)):
+        first, end = offsets[row], offsets[row + 1]
+        own, logits[row] = Lesson(lesson.sums[first:end], lesson.slopes[first:end], lesson.trellis), 0.0
+        _start(own, end - first)
+        for side in range(2):
+            sign = 1.0 - 2 * side
+            logits[row] += sign * sum_paths(own.trellis, side, links[first:end], transitions, end - first)
+            _add_slopes(own, side, sign, links[first:end], transitions)
+        for place in range(own.trellis.counts.size):
+            counts[row, place] = own.trellis.counts.flat[place]
+
+
 @kernel
 def review_gradient(
     lesson: Lesson, links: Array, clause_labels: Array, label: int, sentence_weight: float, transitions: Array
 ) -> float:
     """The loss of the review whose clauses' sums are in `lesson`. Fills in the gradients."""
     trellis, clauses, labelled = lesson.trellis, len(links), False
+    _start(lesson, clauses)
     for clause in range(clauses):
-        set_clause(trellis, clause, lesson.sums[clause, 0], lesson.sums[clause, 1], lesson.sums[clause, 2])
         labelled |= clause_labels[clause] != UNLABELLED
-        for lane in range(3):
-            lesson.slopes[clause, lane] = 0.0
-    trellis.counts.fill(0.0)
     if not labelled:
         sentence_weight = 0.0
 
@@ -81,13 +121,5 @@ def review_gradient(
         for side in range(2):
             share = math.exp((negative if side else positive) - both)
             weight = of_both * share + of_given * (share if label == UNLABELLED else 1.0 * (side == label))
-            infer_states(trellis, side, links, transitions, clauses, weight)
-            states = trellis.states[side]
-            for clause in range(clauses):
-                lesson.slopes[clause, 0] += (
-                    weight * (0.5 - side) * (states[clause, AGREES] - states[clause, REVERSES])
-                )
-                if lesson.sums[clause, 1] < MOST_REVERSAL:
-                    lesson.slopes[clause, 1] += weight * states[clause, REVERSES]
-                lesson.slopes[clause, 2] += weight * states[clause, IS_NEUTRAL]
+            _add_slopes(lesson, side, weight, links, transitions)
     return loss

@@ -18,16 +18,16 @@ _BORROWED, _SAMPLED = 0.1, 0.03
 _LENGTH_SHARE, _LETTERS = 0.1, 12.0
 
 
-def _word_counts(corpus: Corpus) -> tuple[Array, Array]:
+def word_counts(corpus: Corpus) -> tuple[Array, Array]:
     return np.unique(corpus.keys[corpus.kinds <= kinds.NEGATOR], return_counts=True)
 
 
 def familiar_words(corpus: Corpus, foreign: Corpus, least: int) -> tuple[Array, Array]:
     """The keys of the words seen `least` times or more, commonest first, and their FAMILIARITY lanes."""
-    keys, counts = _word_counts(corpus)
+    keys, counts = word_counts(corpus)
     ours = counts[counts >= least] / counts.sum()
     keys = keys[counts >= least]
-    foreign_keys, foreign_counts = _word_counts(foreign)
+    foreign_keys, foreign_counts = word_counts(foreign)
     sampled = look_up(foreign_keys, foreign_counts / max(foreign_counts.sum(), 1), keys)
 
     lengths = np.zeros(len(keys))

@@ -8,7 +8,7 @@ from tenor.blocks import BLOCK, store_block
 from tenor.jit import Array, inlined, kernel
 from tenor.stages.fast.features import NEGATED, ngram_keys
 from tenor.stages.fast.table import FINGERPRINT, FINGERPRINT_BITS, find, home
-from tenor.stages.fast.verdicts import NEGATIVE, POSITIVE
+from tenor.stages.verdicts import NEGATIVE, POSITIVE
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus
 from tenor.text.keys import places_in
@@ -26,7 +26,7 @@ class Vocabulary(NamedTuple):
     table: Array  # its slots hold feature numbers in place of weights
     keys: Array
     slots: Array
-    ratios: Array  # Naive Bayes log-count ratios (Wang and Manning 2012)
+    paces: Array  # how fast each feature learns
 
 
 @inlined
@@ -66,7 +66,7 @@ def _collect(corpus: Corpus, part: int, parts: int, features: Array, found: Arra
 
 @kernel
 def _tally(found: Array, labels: Array, weights: Array, least: int, tallies: Array) -> int:
-    """Count the texts that hold each n-gram: all, weighted positive and weighted negative.
+    """Count the texts that hold each n-gram: all, weighted positive and weighted negative; then its uses.
 
     Keys of those in `least` texts or more overwrite the front of `found`. Returns their number.
     """
@@ -82,12 +82,13 @@ def _tally(found: Array, labels: Array, weights: Array, least: int, tallies: Arr
             end += 1
         if texts >= least:
             found[kept], tallies[kept, 0], tallies[kept, 1], tallies[kept, 2] = key, texts, positive, negative
+            tallies[kept, 3] = end - first
             kept += 1
         first = end
     return kept
 
 
-def _count(examples: Examples, least: int) -> tuple[Array, Array]:
+def count_ngrams(examples: Examples, least: int) -> tuple[Array, Array]:
     """The sorted keys of the n-grams in `least` texts or more, and their tallies."""
     corpus, keys, tallies = examples.corpus, [], []
     parts = 1 << (3 * len(corpus.keys) // _SORTED_AT_ONCE).bit_length()
@@ -95,7 +96,7 @@ def _count(examples: Examples, least: int) -> tuple[Array, Array]:
     for part in range(parts):
         share = found[: _collect(corpus, part, parts, _scratch(corpus), found)]
         share.sort()
-        tally = np.empty((len(share) // least, 3))
+        tally = np.empty((len(share) // least, 4))
         kept = _tally(share, examples.labels, examples.weights, least, tally)
         keys.append(share[:kept].copy())
         tallies.append(tally[:kept].copy())
@@ -121,17 +122,25 @@ def _place(keys: Array, words: int, index: Array, slots: Array) -> None:
             index[slot] = feature << FINGERPRINT_BITS | key & FINGERPRINT
 
 
+def rank_ngrams(examples: Examples, least: int) -> tuple[Array, Array, Array]:
+    """The n-grams in `least` texts or more: sorted keys, their paces, and the keys, most telling first."""
+    keys, tallies = count_ngrams(examples, least)
+    texts, positive, negative, uses = tallies.T
+    ratios = np.log((positive + 1) / (positive + 1).sum()) - np.log((negative + 1) / (negative + 1).sum())
+    # Features that Naive Bayes finds telling move faster (Wang and Manning 2012), which regularises the rest.
+    # Those that repeat within a text, as names do, move slower, since each use counts.
+    paces = (np.abs(ratios) + 0.1) * (texts / uses) ** 2
+    return keys, paces, keys[np.argsort(-(np.abs(ratios) + 0.1) * texts, kind="stable")]
+
+
 def choose_vocabulary(examples: Examples, words: Array, size: int, least: int) -> Vocabulary:
     """Fill a table of `size` slots: first `words`, plain and negated, then the most telling n-grams."""
-    keys, tallies = _count(examples, least)
-    texts, positive, negative = tallies.T
-    ratios = np.log((positive + 1) / (positive + 1).sum()) - np.log((negative + 1) / (negative + 1).sum())
+    keys, paces, ranked = rank_ngrams(examples, least)
     words = np.concatenate([words, words ^ NEGATED]) & KEY_MASK
-    ranked = keys[np.argsort(-(np.abs(ratios) + 0.1) * texts, kind="stable")]
     chosen = np.concatenate([[0], words, ranked[~np.isin(ranked, words)][: size * 3 // 2]])
     index, slots = np.zeros(size, np.int64), np.full(len(chosen), -1)
     _place(chosen, len(words), index, slots)
-    return Vocabulary(index, chosen, slots, look_up(keys, ratios, chosen))
+    return Vocabulary(index, chosen, slots, look_up(keys, paces, chosen))
 
 
 def look_up(keys: Array, values: Array, wanted: Array) -> Array:
@@ -148,8 +157,8 @@ def _number(corpus: Corpus, index: Array, features: Array, numbers: Array) -> No
                 numbers[offset + token, order] = features[order, token] >> FINGERPRINT_BITS
 
 
-def number_features(corpus: Corpus, vocabulary: Vocabulary) -> Array:
+def number_features(corpus: Corpus, index: Array) -> Array:
     """The feature numbers of each token, (tokens, 3), found as scoring finds them."""
     numbers = np.empty((len(corpus.keys), 3), np.int32)
-    _number(corpus, vocabulary.table, _scratch(corpus), numbers)
+    _number(corpus, index, _scratch(corpus), numbers)
     return numbers
