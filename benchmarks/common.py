@@ -1,11 +1,25 @@
-"""What the benchmarks share: their data and how they print."""
+"""What the benchmarks share: their data, how they time and how they print."""
 
 import argparse
-from collections.abc import Iterable
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
+
+import platformdirs
 
 from recipes import corpora
 from recipes.corpora import Row
+
+RECORDS = platformdirs.user_cache_path("tenor") / "benchmarks"
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+_MEASURE = """import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def arguments(description: str, **switches: str) -> argparse.Namespace:
@@ -28,3 +42,23 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def record(name: str, figures: dict) -> None:
+    """Keep figures for `benchmarks.plot`."""
+    RECORDS.mkdir(parents=True, exist_ok=True)
+    (RECORDS / f"{name}.json").write_text(json.dumps(figures))
+
+
+def seconds(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
+def run_command(*words: object, cache: Path | None = None) -> tuple[float, float]:
+    """The seconds and peak megabytes of one run of `tenor`."""
+    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
+    line = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tenor", *map(str, words)]
+    taken, peak = map(float, subprocess.check_output(line, env=environment).split())
+    return taken, peak / (1e6 if sys.platform == "darwin" else 1e3)

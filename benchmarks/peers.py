@@ -33,7 +33,7 @@ def textblob() -> Scorer:
     return lambda texts: np.array([(TextBlob(text).sentiment.polarity - 0.1) or -1e-9 for text in texts])
 
 
-def train_fasttext(rows: list[Row]):
+def train_fasttext(rows: list[Row], epochs: int = 10):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "train.txt"
         shuffled = random.Random(0).sample(rows, len(rows))
@@ -41,12 +41,12 @@ def train_fasttext(rows: list[Row]):
             "".join(f"__label__{row['label']} {one_line(row['text'])}\n" for row in shuffled), "utf-8"
         )
         return fasttext.train_supervised(
-            str(path), dim=10, wordNgrams=2, epoch=10, lr=0.5, thread=1, verbose=0
+            str(path), dim=10, wordNgrams=2, epoch=epochs, lr=0.5, thread=1, verbose=0
         )
 
 
-def fasttext_scorer(rows: list[Row]) -> Scorer:
-    model = train_fasttext(rows)
+def fasttext_scorer(rows: list[Row], epochs: int = 10) -> Scorer:
+    model = train_fasttext(rows, epochs)
 
     def score(texts: list[str]) -> np.ndarray:
         labels, _ = model.predict([one_line(text) for text in texts])

@@ -1,11 +1,8 @@
-"""Speed beside fastText, scikit-learn, VADER and TextBlob, and of the command:  python -m benchmarks.speed"""
+"""Speed beside fastText and the other peers, and of the command:  python -m benchmarks.speed"""
 
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,22 +12,12 @@ import pyarrow.csv
 
 import tenor
 from benchmarks import peers
-from benchmarks.common import arguments, print_table, texts_of
+from benchmarks.common import arguments, print_table, record, run_command, seconds, texts_of
+from benchmarks.transformer_peers import TRANSFORMERS, int8_scorer
 from recipes.corpora import Row, read
 
-ROUNDS = 15
+ROUNDS = 9
 EXAMPLE = Path(__file__).parents[1] / "examples" / "reviews.csv"
-# A child's peak memory starts at its parent's, so a small process in between does the measuring.
-_MEASURE = """import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
-
-
-def _seconds(job: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    job()
-    return time.perf_counter() - started
 
 
 def _megabytes(texts: list[str]) -> float:
@@ -42,25 +29,38 @@ def _speeds(systems: dict[str, tuple[Callable, list[str]]]) -> dict[str, float]:
     times = {name: [] for name in systems}
     for _ in range(ROUNDS):
         for name, (run, texts) in systems.items():
-            run(texts[:5000] if len(texts) > 2000 else texts[:10])
-            times[name].append(_seconds(partial(run, texts)))
+            run(texts[: 1 + len(texts) // 10])
+            times[name].append(seconds(partial(run, texts)))
     return {name: _megabytes(systems[name][1]) / statistics.median(taken) for name, taken in times.items()}
 
 
 def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[str, float]]:
     fasttext, svm, speeds = peers.train_fasttext(training), peers.tfidf_svm(training), {}
+    transformers = {name: int8_scorer(name) for name in TRANSFORMERS}
     for length, rows in sets.items():
         texts = texts_of(rows)
         sample = texts[:: 1 + int(_megabytes(texts) / 0.2)]  # the slow peers get 200 kB
         speeds[length] = _speeds(
             {
-                "tenor": (partial(tenor.score, mode="fast", threads=1), texts),
-                "tenor, two threads": (partial(tenor.score, mode="fast", threads=2), texts),
-                "tenor, each sentence too": (partial(tenor.score_sentences, mode="fast", threads=1), texts),
+                **{
+                    f"tenor, {mode}": (partial(tenor.score, mode=mode, threads=1), texts)
+                    for mode in ("auto", "fast")
+                },
+                "tenor, careful": (partial(tenor.score, mode="careful", threads=1), texts[::5]),
+                **{
+                    f"tenor, {mode}, two threads": (partial(tenor.score, mode=mode, threads=2), texts)
+                    for mode in ("auto", "fast")
+                },
+                "tenor, auto, each sentence too": (partial(tenor.score_sentences, threads=1), texts[::5]),
+                "tenor, fast, each sentence too": (
+                    partial(tenor.score_sentences, mode="fast", threads=1),
+                    texts,
+                ),
                 "fastText": (fasttext.predict, [peers.one_line(text) for text in texts]),
                 "TF-IDF + LinearSVC": (svm, sample),
                 "TextBlob": (peers.textblob(), sample),
                 "VADER": (peers.vader(), sample),
+                **{name: (score, sample[::40]) for name, score in transformers.items()},
             }
         )
     print_table(
@@ -77,21 +77,14 @@ def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[s
             for name in speeds["long"]
         ),
     )
+    record("speed", speeds)
     return speeds
 
 
-def _command(*words: object, cache: Path | None = None) -> tuple[float, float]:
-    """The seconds and peak megabytes of one run of `tenor`."""
-    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
-    line = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tenor", *map(str, words)]
-    seconds, peak = map(float, subprocess.check_output(line, env=environment).split())
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def latency(texts: list[str], folder: Path) -> None:
-    small = partial(_command, "score", EXAMPLE, "-o", folder / "small.csv", cache=folder / "cache")
+    small = partial(run_command, "score", EXAMPLE, "-o", folder / "small.csv", cache=folder / "cache")
     first, later = small()[0], statistics.median(small()[0] for _ in range(5))
-    one = statistics.median(_seconds(partial(tenor.analyze, text, "fast")) for text in texts)
+    one = statistics.median(seconds(partial(tenor.analyze, text)) for text in texts)
     print_table(
         ["job", "time"],
         [
@@ -110,17 +103,20 @@ def large_files(sets: dict[str, list[Row]], speeds: dict[str, dict[str, float]],
             while source.stat().st_size < 1e9:
                 writer.write_table(part)
                 copies += 1
-        for threads, name in ((1, "tenor"), (2, "tenor, two threads")):
+        for mode, threads in (("auto", 2), ("fast", 1), ("fast", 2)):
+            name = f"tenor, {mode}" + ", two threads" * (threads - 1)
             runs = []
             for _ in range(3):
                 os.sync()  # earlier files are not this run's to write
-                runs.append(_command("score", source, "-o", scored, "--mode", "fast", "--threads", threads))
+                runs.append(run_command("score", source, "-o", scored, "--mode", mode, "--threads", threads))
                 scored.unlink()
-            seconds, peak = statistics.median(runs)
-            speed = copies * _megabytes(texts_of(rows)) / seconds
-            figures = f"{seconds:.1f}", f"{speed:.0f}", f"{speed / speeds[length][name]:.2f}", f"{peak:.0f}"
-            table.append([length, f"{copies * len(rows):,}", threads, *figures])
-    print_table(["1 GB CSV", "rows", "threads", "seconds", "MB of text/s", "× the library", "peak MB"], table)
+            taken, peak = statistics.median(runs)
+            speed = copies * _megabytes(texts_of(rows)) / taken
+            figures = f"{taken:.1f}", f"{speed:.0f}", f"{speed / speeds[length][name]:.2f}", f"{peak:.0f}"
+            table.append([length, f"{copies * len(rows):,}", mode, threads, *figures])
+    print_table(
+        ["1 GB CSV", "rows", "mode", "threads", "seconds", "MB of text/s", "× the library", "peak MB"], table
+    )
 
 
 def formats(rows: list[Row], folder: Path) -> None:
@@ -128,9 +124,9 @@ def formats(rows: list[Row], folder: Path) -> None:
     pyarrow.csv.write_csv(pa.Table.from_pylist(rows * 3), source)
     for suffix in ("csv", "csv.gz", "parquet", "jsonl", "json", "xlsx"):
         path = folder / f"scored.{suffix}"
-        writing = _command("score", source, "-o", path)
-        reading = _command("score", path, "-o", folder / "again.csv")
-        table.append([suffix, *(f"{seconds:.1f} s, {peak:.0f} MB" for seconds, peak in (writing, reading))])
+        writing = run_command("score", source, "-o", path)
+        reading = run_command("score", path, "-o", folder / "again.csv")
+        table.append([suffix, *(f"{taken:.1f} s, {peak:.0f} MB" for taken, peak in (writing, reading))])
     print_table([f"{3 * len(rows):,} short reviews", "from CSV to it", "from it to CSV"], table)
 
 

@@ -28,6 +28,7 @@ class Run(NamedTuple):
     out: str
     err: str
     error: str | None
+    status: int
 
     @property
     def table(self):
@@ -59,15 +60,20 @@ def cli(capsysbinary, monkeypatch):
 
     def run(*words, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(_Pipe(stdin))))
-        error = None
+        error, status = None, 1
         try:
-            app([str(word) for word in words], standalone_mode=False)
+            status = app([str(word) for word in words], standalone_mode=False) or 0
         except TenorError as raised:
             error = str(raised)
         out, err = capsysbinary.readouterr()
-        return Run(out.decode(), err.decode(), error)
+        return Run(out.decode(), err.decode(), error, status)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("tenor.second.stage.default_folder", lambda: tmp_path / "cache")
 
 
 class _Pipe(io.BytesIO):

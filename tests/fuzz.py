@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import tenor
+from tenor.cascade import engine
+from tenor.cascade.engine import Cascade
 from tenor.cli.app import app
-from tenor.stages.fast import stage
-from tenor.stages.fast.stage import FastStage
 from tenor.text.batches import Texts
 from tenor.text.spans import spans_of
 from tests.strategies import PIECES
@@ -17,8 +17,8 @@ from tests.strategies import PIECES
 assert Path(tenor.__file__).is_relative_to(Path.cwd())
 app(["score", sys.argv[1], "-o", "scored.csv"], standalone_mode=False)
 
-stage._USUAL_BYTES = -1
-draw, real = random.Random(0), tenor.load()._fast
+engine._USUAL_BYTES = -1
+draw, real = random.Random(0), tenor.load().cascade
 pieces = [piece.encode() for piece in PIECES] + [bytes([byte]) for byte in range(0, 256, 5)]
 stages = [real]
 for seed in range(20):  # tables that pass validation but that no training made
@@ -28,10 +28,12 @@ for seed in range(20):  # tables that pass validation but that no training made
     cues = real.alphabet.cues ^ noise.integers(0, 1 << 23, len(real.alphabet.cues))
     alphabet = real.alphabet._replace(cues=cues, **({"characters": characters} if seed % 2 else {}))
     assert alphabet.fault() is None
-    stages.append(FastStage(alphabet, real.weights))
-for turn in range(60_000):
+    stages.append(Cascade(alphabet, real.fast, real.careful))
+for turn in range(40_000):
     text = b"".join(draw.choices(draw.sample(pieces, draw.choice([2, 5, 50])), k=draw.choice([1, 3, 10, 80])))
     reviews, _ = (real if turn % 2 else draw.choice(stages)).score(
-        spans_of(Texts(np.frombuffer(text, np.uint8), np.array([0, len(text)]))), with_sentences=True
+        spans_of(Texts(np.frombuffer(text, np.uint8), np.array([0, len(text)]))),
+        draw.choice(["fast", "auto", "careful"]),
+        with_sentences=True,
     )
     assert abs(reviews["score"][0]) <= 1

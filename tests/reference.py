@@ -1,9 +1,9 @@
-"""The fast stage in plain Python, written for clarity, to check the kernels against."""
+"""The stages in plain Python, written for clarity, to check the kernels against."""
 
 import itertools
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import scan_corpus
@@ -38,7 +38,7 @@ def _lanes(table, key, places):
 
 def review_probabilities(stage, text):
     """P(positive), P(negative), P(neutral) and P(mixed)."""
-    corpus, weights, sums = scan_corpus([text], stage.alphabet), stage.weights, []
+    corpus, weights, sums = scan_corpus([text], stage.alphabet), stage.fast, []
     for link, first, end in zip(corpus.links, corpus.clauses, corpus.clauses[1:], strict=False):
         if link != SAME_SENTENCE:
             before = [START, START]
@@ -70,3 +70,45 @@ def review_probabilities(stage, text):
     ]
     margin, neutral, mixed = weights.head @ traits
     return softmax([*([0, -margin] if positive >= negative else [-margin, 0]), neutral, mixed])
+
+
+def _passages(corpus):
+    passage = []
+    for clause, link in enumerate(corpus.links):
+        too_long = passage and corpus.clauses[clause + 1] - corpus.clauses[passage[0]] > 40
+        if len(passage) == 16 or (too_long and link != SAME_SENTENCE):
+            yield passage
+            passage = []
+        passage.append(clause)
+    yield passage
+
+
+def _lstm(vectors, inputs, recurrent, biases):
+    state = cell = np.zeros(recurrent.shape[1])
+    for vector in vectors:
+        opening, keeping, news, showing = np.split(inputs @ vector + recurrent @ state + biases, 4)
+        cell = expit(keeping) * cell + expit(opening) * np.tanh(news)
+        state = expit(showing) * np.tanh(cell)
+        yield state
+
+
+def network_outputs(cascade, text):
+    """The careful stage's outputs for each clause, in floating point."""
+    corpus, layers, found = scan_corpus([text], cascade.alphabet), cascade.careful.layers, []
+    buckets = layers.words.reshape(-1, 8)
+    for passage in _passages(corpus):
+        bounds = corpus.clauses[passage[0] : passage[-1] + 2]
+        rows = [
+            next((slot % 2**19 for slot in buckets[key % len(buckets)] if slot >> 20 == key >> 20), 0)
+            for key in corpus.keys[bounds[0] : bounds[-1]]
+        ]
+        vectors, ways = layers.embeddings[rows] / 32, zip(*layers[2:5], strict=True)
+        states = np.hstack(
+            [list(_lstm(vectors[::step], *way))[::step] for step, way in zip((1, -1), ways, strict=True)]
+        )
+        for own in np.split(states, bounds[1:-1] - bounds[0]):
+            hidden = (
+                layers.hidden @ np.concatenate([own.max(axis=0), own.mean(axis=0)]) + layers.hidden_biases
+            )
+            found.append(layers.output @ hidden.clip(0) + layers.output_biases)
+    return np.array(found)

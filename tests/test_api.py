@@ -30,7 +30,6 @@ def test_plain_opinions():
     table = tenor.score(texts)
     assert table.column_names == OURS
     assert table["sentiment"].to_pylist() == ["positive", "negative", "neutral", "mixed"]
-    assert set(table["sentiment_stage"].to_pylist()) == {"fast"}
     assert table["sentiment_note"].null_count == 4
 
 
@@ -50,7 +49,7 @@ def test_negation_ratings_and_faces_decide(good, bad):
 
 @pytest.mark.parametrize("text", [text for text in TEXTS if tenor.analyze(text).sentiment])
 def test_the_kernel_equals_the_reference(text):
-    expected, review = review_probabilities(tenor.load()._fast, text), tenor.analyze(text)
+    expected, review = review_probabilities(tenor.load().cascade, text), tenor.analyze(text, "fast")
     assert review.sentiment == ["positive", "negative", "neutral", "mixed"][expected.argmax()]
     assert review.score == pytest.approx(expected[0] - expected[1], abs=1e-4)
     assert review.confidence == pytest.approx(expected.max(), abs=1e-4)
@@ -300,7 +299,7 @@ def test_threads_may_share_a_model():
 def test_worker_processes(method):
     model, expected = pickle.loads(pickle.dumps(tenor.load())), tenor.score(MANY, threads=2)
     with multiprocessing.get_context(method).Pool(1) as pool:
-        assert pool.apply_async(model.score, (MANY, "fast", 2)).get(120).equals(expected)
+        assert pool.apply_async(model.score, (MANY, "auto", 2)).get(120).equals(expected)
 
 
 def test_no_downloads_and_no_heavy_imports():

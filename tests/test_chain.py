@@ -8,8 +8,8 @@ from scipy.special import logsumexp
 
 from tenor.chain.paths import backward, forward
 from tenor.jit import kernel
-from tenor.stages.fast.hcrf import TRANSITIONS_SHAPE
-from tenor.stages.fast.verdicts import NEGATIVE, NEUTRAL, POSITIVE
+from tenor.stages.hcrf import TRANSITIONS_SHAPE
+from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.training.examples import UNLABELLED
 from tenor.training.gradient import new_lesson, review_gradient
 from tests.reference import clause_scores, path_scores

@@ -1,6 +1,7 @@
 import json
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,6 @@ import safetensors.numpy
 import tenor
 from tenor.model import BUNDLED
 from tenor.model_file import FORMAT_VERSION, write_model
-from tenor.stages.fast.stage import FastStage
 from tenor.text.cues import PASSED
 from tests.test_api import TEXTS
 
@@ -30,7 +30,7 @@ def test_save_and_load(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["copy.tenor"]
     assert (tmp_path / "copy.tenor").read_bytes() == BUNDLED.read_bytes()
     assert tenor.load(str(tmp_path / "copy.tenor")).score(TEXTS).equals(tenor.score(TEXTS))
-    assert BUNDLED.stat().st_size < 12_000_000
+    assert BUNDLED.stat().st_size < 25_000_000
 
 
 def test_model_provenance():
@@ -42,11 +42,13 @@ def test_model_provenance():
     )
 
 
-def test_model_after_upgrade():
-    """A file that format 1's first release wrote, with the answers that it gave. Never regenerate these."""
-    model = tenor.load(FIXTURES / "format_1.tenor")
-    for expected in json.loads((FIXTURES / "format_1.json").read_text("utf-8")):
-        review = model.analyze(expected["text"])
+@pytest.mark.parametrize("name", ["format_1", "format_2", "format_2_one_stage"])
+def test_model_after_upgrade(name):
+    """Files that each format's first release wrote, with the answers that it gave. Never regenerate these."""
+    model = tenor.load(FIXTURES / f"{name}.tenor")
+    for expected in json.loads((FIXTURES / f"{name}.json").read_text("utf-8")):
+        review = model.analyze(expected["text"], expected.get("mode", "auto"))
+        assert review.stage == expected.get("stage", review.sentiment and "fast")
         assert [review.sentiment, review.note] == expected["labels"]
         assert [[s.start, s.end, s.sentiment] for s in review.sentences] == expected["sentences"]
         numbers = [review.score, review.confidence, *(s.score for s in review.sentences)]
@@ -105,27 +107,43 @@ def test_arrays_of_another_type_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("characters", lambda array: array[:500]),
-        ("characters", lambda array: array + 3),
-        ("cues", lambda array: array[:-1]),
-        ("cues", lambda array: array[:0]),
-        ("cues", lambda array: array | PASSED),
-        ("table", lambda array: array[:1]),
-        ("table", lambda array: array.reshape(2, -1)),
-        ("steps", lambda array: array * np.nan),
-        ("transitions", lambda array: array[:, :1].copy()),
-        ("transitions", lambda array: array * 0),
-        ("head", lambda array: -array),
-        ("reticence", lambda array: array[:0]),
+        ("alphabet.characters", lambda array: array[:500]),
+        ("alphabet.characters", lambda array: array + 3),
+        ("alphabet.cues", lambda array: array[:-1]),
+        ("alphabet.cues", lambda array: array[:0]),
+        ("alphabet.cues", lambda array: array | PASSED),
+        ("fast.table", lambda array: array[:1]),
+        ("fast.table", lambda array: array.reshape(2, -1)),
+        ("fast.steps", lambda array: array * np.nan),
+        ("fast.transitions", lambda array: array[:, :1].copy()),
+        ("fast.transitions", lambda array: array * 0),
+        ("fast.head", lambda array: -array),
+        ("fast.reticence", lambda array: array[:0]),
+        ("network.words", lambda array: array[:4]),
+        ("network.words", lambda array: array[:-8]),
+        ("network.embeddings", lambda array: array[:-1000]),
+        ("network.embeddings", lambda array: array[:, 1:]),
+        ("network.recurrent", lambda array: array[:1]),
+        ("network.hidden", lambda array: array * 1000),
+        ("network.gate_biases", lambda array: array * np.nan),
+        ("careful.transitions", lambda array: array * 0),
+        ("careful.mix", lambda array: array[1:]),
+        ("careful.head", lambda array: -array),
+        ("careful.thresholds", lambda array: array * np.inf),
     ],
 )
 def test_unsafe_arrays_are_refused_despite_a_right_checksum(tmp_path, name, change):
-    stage = tenor.load()._fast
-    parts = (
-        part._replace(**{name: change(getattr(part, name))}) if name in part._fields else part
-        for part in (stage.alphabet, stage.weights)
+    cascade, (kind, name) = tenor.load().cascade, name.split(".")
+    parts = dict(
+        zip(
+            ("alphabet", "fast", "network", "careful"),
+            (cascade.alphabet, cascade.fast, *cascade.careful),
+            strict=True,
+        )
     )
-    write_model(tmp_path / "model.tenor", FastStage(*parts), {})
+    parts[kind] = parts[kind]._replace(**{name: change(getattr(parts[kind], name))})
+    alphabet, fast, *careful = parts.values()
+    write_model(tmp_path / "model.tenor", SimpleNamespace(alphabet=alphabet, fast=fast, careful=careful), {})
     with pytest.raises(tenor.ModelFileError, match=r"malformed|shape|range"):
         tenor.load(tmp_path / "model.tenor")
 

@@ -16,10 +16,10 @@ from tests.conftest import EXAMPLE, ROOT, parse_csv
 
 # Each may import only those before it.
 LAYERS = [
-    "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "cascade", "text",
-    "stages", "results", "model_file", "model", "training", "tables", "score_file", "estimators",
-    "reproduce",
-    "cli", "__main__", "__init__",
+    "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "text", "stages",
+    "cascade", "second", "referral", "results", "model_file", "model", "labels", "evaluation", "training",
+    "calibrating", "tables", "score_file", "labelled_file", "estimators", "reproduce", "cli", "__main__",
+    "__init__",
 ]  # fmt: skip
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -9,7 +9,9 @@ import pytest
 import tenor
 from recipes import corpora
 from recipes.measures import balanced_accuracy
+from tenor.evaluation import answers_of
 from tests.conftest import SHARED, needs_shared
+from tests.test_calibrating import allowed_breaks, broken_bounds
 
 pytestmark = needs_shared
 
@@ -73,3 +75,17 @@ def test_no_test_row_reaches_training():
         for row in rows
         if row["text"] in tested and len(row["text"]) > 80
     ]
+
+
+def test_bounds_hold_on_real_rows():
+    rows = [
+        row
+        for name in corpora.REVIEWS
+        for row in corpora.read(corpora.DATA, name, "test")
+        if row["label"] != "neutral"
+    ]
+    scores = answers_of(tenor.score([row["text"] for row in rows])).scores
+    wrong = (scores > 0) != [row["label"] == "positive" for row in rows]
+    breaks, answered = broken_bounds(scores, wrong, 5000, 0.02, 1000)
+    assert breaks.max() <= allowed_breaks(1000)
+    assert answered > 0.7

@@ -5,16 +5,18 @@ import pytest
 
 import tenor
 from recipes.asides import asides
-from tenor.stages.fast.stage import FastStage
-from tenor.stages.fast.verdicts import NEGATIVE, NEUTRAL, POSITIVE
+from tenor.cascade.engine import Cascade
+from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.corpus import scan_corpus
 from tenor.text.keys import ascii_key
 from tenor.text.scanner import current_alphabet
 from tenor.training import vocabulary
-from tenor.training.calibration import fit_head
+from tenor.training.calibration import fit_head, observe
 from tenor.training.descent import Schedule
 from tenor.training.examples import UNLABELLED, SentenceLabel, prepare
 from tenor.training.fitting import fit_weights
+from tenor.training.language import familiar_words
+from tenor.training.material import Material
 
 WORDS = {
     POSITIVE: ["sunny", "crisp", "plush"],
@@ -40,10 +42,11 @@ def reviews(count, seed):
 def train(labelled_sentences, seed=0):
     (texts, labels, sentences), alphabet = reviews(600, 0), current_alphabet()
     examples = prepare(texts, labels, np.ones(600), sentences[:labelled_sentences], alphabet)
-    weights = fit_weights(examples, scan_corpus([], alphabet), Schedule(), 1 << 10, 2, seed)
+    familiar = familiar_words(examples.corpus, scan_corpus([], alphabet), 2)
+    cascade = Cascade(alphabet, fit_weights(Material(examples), familiar, Schedule(), 1 << 10, 2, seed, 1))
     texts, labels, _ = reviews(200, 1)
-    head = fit_head(FastStage(alphabet, weights), texts, labels, np.ones(200))
-    return tenor.Model(FastStage(alphabet, weights._replace(head=head)), {})
+    head = fit_head(observe(cascade, texts, "fast"), labels, np.ones(200), cascade.fast.head, 1e-3)
+    return tenor.Model(cascade.with_fast(head=head), {})
 
 
 def test_review_labels_alone_teach_reviews():
@@ -90,11 +93,13 @@ def test_a_sentence_label_goes_to_its_last_clause_unless_neutral():
 def test_counts_are_of_texts_however_the_work_is_split(monkeypatch, sorted_at_once):
     monkeypatch.setattr(vocabulary, "_SORTED_AT_ONCE", sorted_at_once)
     texts, labels, _ = reviews(300, 0)
-    keys, tallies = vocabulary._count(prepare(texts, labels, np.full(300, 2.0), [], current_alphabet()), 2)
+    keys, tallies = vocabulary.count_ngrams(
+        prepare(texts, labels, np.full(300, 2.0), [], current_alphabet()), 2
+    )
     for word in ("sunny", "thing", "granted"):
         sides = Counter(label for text, label in zip(texts, labels, strict=True) if word in text)
         found = tallies[keys == ascii_key(word) & vocabulary.KEY_MASK]
-        assert found.tolist() == [[sides.total(), 2 * sides[POSITIVE], 2 * sides[NEGATIVE]]]
+        assert found[:, :3].tolist() == [[sides.total(), 2 * sides[POSITIVE], 2 * sides[NEGATIVE]]]
 
 
 def test_asides_label_the_clause_with_the_cue():

@@ -1,21 +1,50 @@
 """Review sentiment, sentence by sentence, on a CPU and offline."""
 
-from tenor.errors import ModelFileError, TenorError
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tenor.cascade.evidence import Phrase
+from tenor.errors import (
+    DriftWarning,
+    LabelError,
+    ModelFileError,
+    SecondStageWarning,
+    TenorError,
+    TrainingWarning,
+)
 from tenor.model import Model, analyze, load, score, score_sentences
 from tenor.results import Review, Sentence
-from tenor.stages.fast.evidence import Phrase
+from tenor.second.stage import SecondStage
 from tenor.version import __version__
 
 __all__ = [
+    "DriftWarning",
+    "LabelError",
     "Model",
     "ModelFileError",
     "Phrase",
     "Review",
+    "SecondStage",
+    "SecondStageWarning",
     "Sentence",
     "TenorError",
+    "TrainingWarning",
     "__version__",
     "analyze",
+    "calibrate",
     "load",
     "score",
     "score_sentences",
+    "train",
 ]
+
+if TYPE_CHECKING:
+    from tenor.calibrating import calibrate
+    from tenor.training.training import train
+else:
+
+    def __getattr__(name: str) -> Any:
+        # These two import SciPy, which scoring should not wait for.
+        if module := {"train": "tenor.training.training", "calibrate": "tenor.calibrating"}.get(name):
+            return getattr(import_module(module), name)
+        raise AttributeError(f"module 'tenor' has no attribute {name!r}")

@@ -3,106 +3,158 @@
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from tenor.cascade.engine import MODES, Cascade, Mode
+from tenor.cascade.evidence import Phrase, weighty_phrases
 from tenor.errors import TenorError
+from tenor.jit import Array
 from tenor.model_file import read_model, write_model
 from tenor.parallel import ordered_map, thread_count
-from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA, Review, review_object, review_table, sentence_table
-from tenor.stages.fast.evidence import Phrase, weighty_phrases
-from tenor.stages.fast.stage import FastStage
+from tenor.referral import Referrals, rule_of
+from tenor.results import (
+    REVIEW_SCHEMA,
+    Review,
+    joined_sentences,
+    review_object,
+    review_table,
+    sentence_table,
+)
+from tenor.second.stage import Second, as_stage
 from tenor.text.batches import Batch, as_text, batches
-from tenor.text.spans import to_spans
+from tenor.text.spans import Spans, to_spans
 
-Mode = Literal["fast", "auto", "careful"]
-_MODES = get_args(Mode)
 BUNDLED = Path(__file__).parent / "models" / "english.tenor"
+
+_Read = tuple[Batch, Spans, Array, Array]
 
 
 def _check(mode: str) -> None:
-    # A model with one stage answers with it in every mode.
-    if mode not in _MODES:
+    if not isinstance(mode, str) or mode not in MODES:
         raise TenorError(f"mode must be 'fast', 'auto' or 'careful', not {mode!r}.")
 
 
 class Model:
     """A sentiment model. Threads may share one, and it can be pickled to worker processes.
 
-    `card` says what it was trained on, its version and its licence.
+    `card` says what it was trained on, its version and its licence, and how it is calibrated.
     """
 
-    def __init__(self, fast: FastStage, card: dict[str, Any]) -> None:
-        self._fast = fast
+    def __init__(self, cascade: Cascade, card: dict[str, Any]) -> None:
+        self.cascade = cascade
         self.card = card
+        self._rule = rule_of(card)
 
     def __repr__(self) -> str:
         return f"<tenor.Model {self.card.get('name')!r}>"
 
-    def score(self, texts: Any, mode: Mode = "auto", threads: int | None = None) -> pa.Table:
-        """One row for each of `texts`: a list, an iterable, or a pandas, Polars or Arrow column.
+    def referrals(self, mode: Mode, second: Second) -> Referrals | None:
+        """A new run's, if any row can be referred."""
+        _check(mode)
+        return (
+            None if self._rule is None and second is None else Referrals(self._rule, mode, as_stage(second))
+        )
 
-        `threads` defaults to every core, and never changes an answer.
-        """
+    def answer(
+        self,
+        texts: Any,
+        mode: Mode,
+        threads: int | None,
+        sentences: bool = False,
+        referrals: Referrals | None = None,
+    ) -> pa.Table:
+        """`score` or `score_sentences`, for a caller that looks after the referrals, or wants none."""
         _check(mode)
 
-        def answer(batch: Batch) -> pa.Table:
-            return review_table(self._fast.score(to_spans(batch), with_sentences=False)[0])
+        def read(batch: Batch) -> _Read:
+            spans = to_spans(batch)
+            return batch, spans, *self.cascade.score(spans, mode, sentences)
 
-        tables = list(ordered_map(answer, batches(texts), thread_count(threads)))
+        def finish(found: _Read) -> pa.Table:
+            batch, spans, reviews, parts = found
+            if referrals:
+                referrals.refer(batch, reviews, parts)
+            return sentence_table(spans, reviews, parts) if sentences else review_table(reviews)
+
+        if referrals and referrals.second:  # it is called from this thread, in the rows' order
+            tables = list(map(finish, ordered_map(read, batches(texts), thread_count(threads))))
+        else:
+            tables = list(
+                ordered_map(lambda batch: finish(read(batch)), batches(texts), thread_count(threads))
+            )
+        if sentences:
+            return joined_sentences(tables)
         return pa.concat_tables(tables) if tables else REVIEW_SCHEMA.empty_table()
 
-    def score_sentences(self, texts: Any, mode: Mode = "auto", threads: int | None = None) -> pa.Table:
+    def _run(self, texts: Any, mode: Mode, threads: int | None, sentences: bool, second: Second) -> pa.Table:
+        referrals = self.referrals(mode, second)
+        table = self.answer(texts, mode, threads, sentences, referrals)
+        if referrals:
+            referrals.warn()
+        return table
+
+    def score(
+        self, texts: Any, mode: Mode = "auto", threads: int | None = None, *, second: Second = None
+    ) -> pa.Table:
+        """One row for each of `texts`: a list, an iterable, or a pandas, Polars or Arrow column.
+
+        `threads` defaults to every core, and never changes an answer. `second` is a costly model for the
+        rows that tenor is unsure of: a `SecondStage`, or what one is made from.
+        """
+        return self._run(texts, mode, threads, False, second)
+
+    def score_sentences(
+        self, texts: Any, mode: Mode = "auto", threads: int | None = None, *, second: Second = None
+    ) -> pa.Table:
         """Like `score`, with one row a sentence. `review_row` counts the texts from 1."""
-        _check(mode)
+        return self._run(texts, mode, threads, True, second)
 
-        def answer(batch: Batch) -> pa.Table:
-            spans = to_spans(batch)
-            return sentence_table(spans, *self._fast.score(spans, with_sentences=True))
-
-        tables, before = [pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]).empty_table()], 0
-        for table in ordered_map(answer, batches(texts), thread_count(threads)):
-            rows = table[0].to_numpy() + before
-            tables.append(table.set_column(0, table.field(0), [rows]))
-            before = rows[-1]
-        return pa.concat_tables(tables)
-
-    def analyze(self, text: Any, mode: Mode = "auto") -> Review:
+    def analyze(self, text: Any, mode: Mode = "auto", *, second: Second = None) -> Review:
         """One review's answer, with each sentence's."""
-        _check(mode)
-        text = as_text(text)
-        record, sentences, _ = self._fast.read(text)
+        referrals, text = self.referrals(mode, second), as_text(text)
+        record, sentences, _ = self.cascade.read(text, mode)
+        if referrals:
+            referrals.refer([text], reviews := np.array([record]), sentences)
+            referrals.warn()
+            record = reviews[0]
         return review_object(text, record, sentences)
 
     def phrases(self, text: Any, count: int = 8) -> list[Phrase]:
-        """The phrases that weighed most in one review's answer, heaviest first."""
-        return weighty_phrases(self._fast, as_text(text), count)
+        """The phrases that weighed most with the fast stage in one review, heaviest first."""
+        return weighty_phrases(self.cascade, as_text(text), count)
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_model(Path(path), self._fast, self.card)
+        write_model(Path(path), self.cascade, self.card)
 
 
 @cache
 def _bundled() -> Model:
-    return Model(*read_model(BUNDLED))
+    return load(BUNDLED)
 
 
 def load(path: str | PathLike[str] | None = None) -> Model:
     """The model saved at `path`, or the bundled English one. Loading reads data and runs no code."""
-    return _bundled() if path is None else Model(*read_model(Path(path)))
+    if path is None:
+        return _bundled()
+    cascade, header = read_model(Path(path))
+    return Model(cascade, header["card"])
 
 
-def score(texts: Any, mode: Mode = "auto", threads: int | None = None) -> pa.Table:
+def score(texts: Any, mode: Mode = "auto", threads: int | None = None, *, second: Second = None) -> pa.Table:
     """`Model.score` with the bundled English model."""
-    return _bundled().score(texts, mode, threads)
+    return _bundled().score(texts, mode, threads, second=second)
 
 
-def score_sentences(texts: Any, mode: Mode = "auto", threads: int | None = None) -> pa.Table:
+def score_sentences(
+    texts: Any, mode: Mode = "auto", threads: int | None = None, *, second: Second = None
+) -> pa.Table:
     """`Model.score_sentences` with the bundled English model."""
-    return _bundled().score_sentences(texts, mode, threads)
+    return _bundled().score_sentences(texts, mode, threads, second=second)
 
 
-def analyze(text: Any, mode: Mode = "auto") -> Review:
+def analyze(text: Any, mode: Mode = "auto", *, second: Second = None) -> Review:
     """`Model.analyze` with the bundled English model."""
-    return _bundled().analyze(text, mode)
+    return _bundled().analyze(text, mode, second=second)

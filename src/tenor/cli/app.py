@@ -10,9 +10,13 @@ from typing import Annotated, cast
 import typer
 
 from tenor.cli import reproduce
+from tenor.cli.calibrate import calibrate
+from tenor.cli.evaluate import evaluate
 from tenor.cli.explain import explain
+from tenor.cli.info import info
 from tenor.cli.score import score
 from tenor.cli.terminal import say
+from tenor.cli.train import train
 from tenor.errors import TenorError
 from tenor.version import __version__
 
@@ -22,6 +26,8 @@ app = typer.Typer(
 app.command()(score)
 # A review may begin with a dash.
 app.command(context_settings={"ignore_unknown_options": True})(explain)
+for command in (train, evaluate, calibrate, info):
+    app.command()(command)
 app.add_typer(reproduce.app, name="reproduce")
 
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from tenor.cli.options import ModelOption, ModeOption
+from tenor.cascade.evidence import Phrase
+from tenor.cli.options import JsonOption, ModelOption, ModeOption
 from tenor.cli.terminal import printable
 from tenor.model import load
 from tenor.results import Review
-from tenor.stages.fast.evidence import Phrase
 from tenor.tables.streams import utf8_chunks
 
 _COLOURS = {"positive": "green", "negative": "red", "neutral": "default", "mixed": "yellow"}
@@ -44,7 +44,7 @@ def _show(review: Review, phrases: list[Phrase]) -> None:
         )
     console.print(table)
     if phrases:
-        console.print("\nWeighed most", style="bold")
+        console.print("\nWeighed most with the fast stage", style="bold")
     for phrase in phrases:
         colour = _COLOURS["positive" if phrase.weight > 0 else "negative"]
         console.print(Text(f"{phrase.weight:+.2f}  {printable(phrase.text)}", colour))
@@ -52,7 +52,7 @@ def _show(review: Review, phrases: list[Phrase]) -> None:
 
 def explain(
     text: Annotated[str, typer.Argument(help="The review, or - to read it from standard input.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
+    as_json: JsonOption = False,
     model: ModelOption = None,
     mode: ModeOption = "auto",
 ) -> None:

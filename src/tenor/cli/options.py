@@ -1,14 +1,105 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tenor.model import Mode
+from tenor.cascade.engine import Mode
+from tenor.errors import LabelError, ModelFileError
+from tenor.tables.formats import READABLE
+from tenor.tables.source import ReadOptions
+from tenor.tables.writing import refuse_overwriting
 
 ModelOption = Annotated[
     Path | None, typer.Option("--model", help="A model file. The default is the bundled English model.")
 ]
+ModelOutputOption = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 ModeOption = Annotated[Mode, typer.Option("--mode", help="Which of the model's stages may answer.")]
 ThreadsOption = Annotated[int | None, typer.Option("--threads", min=1, help="The default is every core.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+FileArgument = Annotated[
+    Path, typer.Argument(help="A table, a folder of text files, or - for standard input.")
+]
+TextOption = Annotated[
+    list[str] | None,
+    typer.Option("--text", metavar="COLUMN", help="The text column. Repeat it to join several."),
+]
+SheetOption = Annotated[
+    str | None, typer.Option("--sheet", help="The sheet of a workbook, by name or number.")
+]
+FromOption = Annotated[str | None, typer.Option("--from", help=f"The input's format: {', '.join(READABLE)}.")]
+EncodingOption = Annotated[
+    str | None, typer.Option("--encoding", help="The input's encoding, such as cp1252.")
+]
+DelimiterOption = Annotated[
+    str | None, typer.Option("--delimiter", help="The input's separator: one character, or 'tab'.")
+]
+HeaderOption = Annotated[
+    int | None,
+    typer.Option("--header-row", min=0, max=10_000, help="The row that names the columns; 0 if none does."),
+]
+
+LabelOption = Annotated[
+    str | None, typer.Option("--label", metavar="COLUMN", help="The column of labels or stars.")
+]
+ScaleOption = Annotated[
+    str | None,
+    typer.Option("--scale", metavar="WORST..BEST", help="The ends of the ratings' scale, such as 1..5."),
+]
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="LABEL=MEANING",
+        help="What a label means: positive, negative, neutral, mixed or skip.",
+    ),
+]
+ScratchOption = Annotated[
+    bool, typer.Option("--from-scratch", help="Train a fast stage anew, in place of adapting a model.")
+]
+BalanceOption = Annotated[
+    bool, typer.Option("--balance/--no-balance", help="Whether a rare side counts as much as the common one.")
+]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The same rows and seed give the same model.")]
+
+_SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:\.\.|-|to)\s*(-?\d+(?:\.\d+)?)\s*")
+
+
+def stream_or_path(path: Path | None) -> Path | None:
+    return None if str(path) == "-" else path
+
+
+def check_model_output(source: Path | None, output: Path) -> None:
+    """Before the work, not after."""
+    refuse_overwriting(source, output)
+    if output.is_dir() or not output.parent.is_dir():
+        raise ModelFileError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
+
+
+def read_options(
+    text: list[str] | None,
+    read_as: str | None,
+    encoding: str | None,
+    delimiter: str | None,
+    header_row: int | None,
+    sheet: str | None,
+) -> ReadOptions:
+    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
+    return ReadOptions(tuple(text or ()), read_as, encoding, delimiter, header_row, sheet)
+
+
+def parse_scale(scale: str | None) -> tuple[float, float] | None:
+    if scale is None:
+        return None
+    if not (found := _SCALE.fullmatch(scale)):
+        raise LabelError(f"--scale takes the worst rating and the best, as in 1..5; not {scale!r}.")
+    return float(found[1]), float(found[2])
+
+
+def parse_mapping(pairs: list[str] | None, option: str = "--map") -> dict[str, str]:
+    if wrong := [pair for pair in pairs or () if "=" not in pair]:
+        raise LabelError(f"{option} takes a label and its meaning, as in 2=positive; not {wrong[0]!r}.")
+    return dict(pair.rpartition("=")[::2] for pair in pairs or ())

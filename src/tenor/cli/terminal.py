@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tenor.tables.source import Reading
+
 # Control characters other than line breaks and tabs, and those that reorder text.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LOG_SECONDS = 5
@@ -20,6 +22,17 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def say_how_read(reading: Reading) -> None:
+    for note in reading.notes:
+        say(note)
+    if reading.blank_rows:
+        say(f"Left out {counted(reading.blank_rows, 'blank row')}.")
 
 
 class PrintableStream(io.RawIOBase):

@@ -1,0 +1,52 @@
+"""`tenor info`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tenor.cli.figures import one_line, percent
+from tenor.cli.options import JsonOption
+from tenor.model import BUNDLED
+from tenor.model_file import read_model
+
+_DEEPEST = 6
+
+
+def _lines(facts: dict[str, Any], depth: int) -> Iterator[str]:
+    """A card may come from anyone, so nothing is assumed of its shape."""
+    for key, value in facts.items():
+        name = "  " * depth + one_line(key)
+        if not isinstance(value, dict) or depth == _DEEPEST:
+            shown = (
+                ", ".join(map(str, value))
+                if isinstance(value, list)
+                else f"{value:,}"
+                if type(value) is int
+                else value
+            )
+            yield f"{name}: {one_line(shown, 400)}"
+        elif value.keys() == {"value", "low", "high"} and all(type(part) is float for part in value.values()):
+            yield f"{name}: {percent(value, '+' if key == 'gain' else '')}"
+        else:
+            yield f"{name}:" + ("" if value else " none")
+            yield from _lines(value, depth + 1)
+
+
+def info(
+    model: Annotated[
+        Path | None, typer.Argument(help="A model file. The default is the bundled model.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what a model was trained on, its figures and its format."""
+    cascade, header = read_model(model or BUNDLED)
+    facts = {
+        "format": header["format"],
+        "written_by": header.get("written_by"),
+        "stages": ["fast", "careful"][: 1 + bool(cascade.careful)],
+        "card": header["card"],
+    }
+    print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts, 0)))

@@ -1,0 +1,73 @@
+"""`tenor train`."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tenor.cli import options as o
+from tenor.cli.figures import print_training, say_labels
+from tenor.cli.terminal import counted, progress, say, say_how_read
+from tenor.labelled_file import read_labelled
+from tenor.labels import read_labels
+from tenor.model import load
+from tenor.tables.source import Reading
+
+_LEFT_OUT = {"empty": "with no text to judge", "too_long": "with a text over 10 MB"}
+
+
+def train(
+    file: o.FileArgument,
+    output: o.ModelOutputOption,
+    text: o.TextOption = None,
+    label: o.LabelOption = None,
+    scale: o.ScaleOption = None,
+    mapping: o.MapOption = None,
+    model: Annotated[
+        Path | None, typer.Option(help="The model to adapt. The default is the bundled one.")
+    ] = None,
+    from_scratch: o.ScratchOption = False,
+    balance: o.BalanceOption = True,
+    seed: o.SeedOption = 0,
+    as_json: o.JsonOption = False,
+    sheet: o.SheetOption = None,
+    read_as: o.FromOption = None,
+    encoding: o.EncodingOption = None,
+    delimiter: o.DelimiterOption = None,
+    header_row: o.HeaderOption = None,
+    threads: o.ThreadsOption = None,
+) -> None:
+    """Learn your own domain from a file of labelled reviews, and say whether it helped."""
+    from tenor.training.training import Progress, Settings, train_model  # SciPy would slow the other commands
+
+    started, source, reading, state = time.perf_counter(), o.stream_or_path(file), Reading(), Progress()
+    o.check_model_output(source, output)
+    options = o.read_options(text, read_as, encoding, delimiter, header_row, sheet)
+    settings = Settings(
+        load(model), from_scratch, balance, seed, threads, source.name if source else "standard input"
+    )
+    with progress(lambda: ("Reading", reading.share_done), sys.stderr.isatty()):
+        table = read_labelled(source, options, label, reading, keep=False)
+    say_how_read(reading)
+    labels = read_labels(table.labels, o.parse_scale(scale), o.parse_mapping(mapping))
+    say_labels(labels)
+    with progress(lambda: (state.doing, state.share), sys.stderr.isatty()):
+        trained = train_model(table.texts, labels, settings, state)
+    trained.save(output)
+
+    card = trained.card
+    for reason, wording in _LEFT_OUT.items():
+        if count := card["unusable_rows"].get(reason):
+            say(f"Left out {counted(count, 'row')} {wording}.")
+    if card["new_language"] and not from_scratch:
+        say("Most texts are in a language that the model to adapt does not know.")
+    rows = counted(sum(card["training_rows"].values()), "row")
+    how = "Adapted the model to" if card["base"] else "Trained from scratch on"
+    say(f"{how} {rows} in {time.perf_counter() - started:.1f} s, and wrote {output}")
+    if as_json:
+        print(json.dumps(card, indent=2))
+    else:
+        print_training(card["figures"])

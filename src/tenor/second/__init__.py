@@ -1,0 +1,1 @@
+"""Second stages: the user's own, costly models."""
