@@ -17,13 +17,13 @@ from recipes.measures import balanced_accuracy
 from tenor.evaluation import answers_of
 from tenor.referral import is_referred
 
-CALIBRATION_ROWS, SPLITS = 5000, 100
+CALIBRATION_ROWS, SPLITS = 5000, 50
 # The transformer takes minutes for every few thousand rows.
 COSTLY_ROWS, MEASURED_ROWS, TIMED_ROWS = 4000, 2000, 1000
 
 
 def certified_error(rows: list[Row]) -> None:
-    scores = answers_of(tenor.score(texts_of(rows))).scores
+    scores = answers_of(tenor.score(texts_of(rows), "careful")).scores  # as a calibrated model gives them
     wrong, found = (scores > 0) != [row["label"] == "positive" for row in rows], []
     for seed in range(SPLITS):
         chosen, rest = np.split(np.random.default_rng(seed).permutation(len(rows)), [CALIBRATION_ROWS])

@@ -35,7 +35,7 @@ def _misspellings(word: str) -> Iterator[str]:
             yield from (before + vowel + after for vowel in "aei")
 
 
-def _spelled(texts: list[str], corpus: Corpus, extra: list[str]) -> dict[int, tuple[str, int]]:
+def spelled(texts: list[str], corpus: Corpus, extra: list[str]) -> dict[int, tuple[str, int]]:
     """The spelling and count of each common key, commonest first, then of the `extra` words."""
     keys, places, counts = np.unique(corpus.keys[::-1], return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")[: (counts >= _LEAST).sum()]
@@ -53,7 +53,7 @@ def _spelled(texts: list[str], corpus: Corpus, extra: list[str]) -> dict[int, tu
 
 
 @torch.inference_mode()
-def _meanings(words: list[str], tokenizer) -> np.ndarray:
+def meanings(words: list[str], tokenizer) -> np.ndarray:
     model = AutoModel.from_pretrained(BASE, dtype=torch.bfloat16).eval()
     found = np.empty((len(words), model.config.hidden_size), np.float32)
     for rows, tokens in even_batches(tokenizer(words, truncation=True, max_length=12)["input_ids"], 2048):
@@ -65,7 +65,7 @@ def choose_words(texts: list[str], teacher: Teacher, width: int) -> Words:
     """A vector is MiniLM's view of the word alone, reduced, then the teacher's opinion of it."""
     tokenizer = AutoTokenizer.from_pretrained(BASE)
     known = sorted(word for word in tokenizer.get_vocab() if word.isascii() and word.isalpha())
-    words = _spelled(texts, scan_corpus(texts, current_alphabet()), known)
+    words = spelled(texts, scan_corpus(texts, current_alphabet()), known)
     real, meant = set(known), {}
     for key, (word, count) in list(words.items())[:_MISSPELT]:
         if len(word) >= 5 and word in real:
@@ -84,8 +84,8 @@ def choose_words(texts: list[str], teacher: Teacher, width: int) -> Words:
     )
 
     spellings = [words[key][0] for key in numbers]
-    meanings = PCA(width - 3, random_state=0).fit_transform(_meanings(spellings, tokenizer))
-    meanings /= np.sqrt(meanings.std(axis=0))
+    reduced = PCA(width - 3, random_state=0).fit_transform(meanings(spellings, tokenizer))
+    reduced /= np.sqrt(reduced.std(axis=0))
     opinions = torch.from_numpy(teacher.logits(spellings)[:, :3]).softmax(1).numpy()
-    vectors = np.column_stack([0.4 * meanings / meanings.std(), 1.5 * (opinions - (0, 0, 1))])
+    vectors = np.column_stack([0.4 * reduced / reduced.std(), 1.5 * (opinions - (0, 0, 1))])
     return Words(table, np.vstack([np.zeros(width), vectors]).astype(np.float32))

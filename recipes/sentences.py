@@ -12,8 +12,8 @@ from tenor.stages.careful.weights import CLAUSE_TRAITS
 from tenor.stages.verdicts import NEUTRAL
 
 # Sentences that oppose their review are rare, and are what users look for. Chosen on the train split.
-OPPOSING_WEIGHT = 5.0
-_RIDGE = 3.0
+OPPOSING_WEIGHT = 9.0
+_RIDGE = 100.0
 
 Reviews = list[list[Row]]
 

@@ -17,6 +17,10 @@ from tests.strategies import PIECES
 assert Path(tenor.__file__).is_relative_to(Path.cwd())
 app(["score", sys.argv[1], "-o", "scored.csv"], standalone_mode=False)
 
+# Training and the report, whose kernels size their own buffers.
+app(["train", sys.argv[1], "-o", "mine.tenor"], standalone_mode=False)
+app(["report", sys.argv[1], "-o", "report.html", "--model", "mine.tenor"], standalone_mode=False)
+
 engine._USUAL_BYTES = -1
 draw, real = random.Random(0), tenor.load().cascade
 pieces = [piece.encode() for piece in PIECES] + [bytes([byte]) for byte in range(0, 256, 5)]

@@ -94,7 +94,9 @@ def test_max_error_makes_a_queue(tmp_path):
     tenor.calibrate(*reviews(2000), max_error=0.02).save(tmp_path / "m.tenor")
     texts, stars = reviews(2000, 1)
     table = tenor.load(tmp_path / "m.tenor").score(texts)
-    assert table.drop_columns("sentiment_note").equals(tenor.score(texts).drop_columns("sentiment_note"))
+    assert table.drop_columns("sentiment_note").equals(
+        tenor.score(texts, "careful").drop_columns("sentiment_note")
+    )
     kept = table["sentiment_note"].is_null().to_numpy()
     assert set(table["sentiment_note"].to_pylist()) == {None, "unsure"}
     assert 0.75 < kept.mean() < 0.97
@@ -128,7 +130,7 @@ def test_budget_and_drift():
 @pytest.mark.parametrize(
     ("count", "options", "message"),
     [
-        (200, {"max_error": 0.02}, "200 usable rows are too few. It takes at least 407"),
+        (200, {"max_error": 0.02}, "200 usable rows are too few. It takes at least 390"),
         (100, {"max_disagreement": 0.02, "second": costly}, "at least 149"),
         (500, {"max_disagreement": 0.02}, "--second"),
         (500, {"max_disagreement": 0.02, "second": lambda texts: []}, "failed on most rows"),

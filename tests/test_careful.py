@@ -1,13 +1,18 @@
 """The careful stage, and the reject rule that leads to it."""
 
+import numba
 import numpy as np
 import pytest
 from scipy.special import expit, logsumexp, softmax
 
 import tenor
+from tenor.cascade.engine import Cascade
 from tenor.stages.careful import weights as w
+from tenor.stages.careful.network import read_clauses
 from tenor.stages.careful.words import MISSPELLING, fill_table, rows_of
 from tenor.text.corpus import scan_corpus
+from tenor.training.adapting_careful import new_work
+from tenor.training.backpropagation import backpropagate
 from tests.reference import clause_scores, network_outputs, path_scores
 from tests.test_api import MANY, TEXTS
 
@@ -128,3 +133,36 @@ def test_the_word_table_keeps_first_comers():
     fill_table(table, keys, np.arange(1, 201) | MISSPELLING * (keys > 0))
     places = [(keys[:at] % 16 == key % 16).sum() for at, key in enumerate(keys)]
     assert rows_of(table, keys).tolist() == [row if place < 8 else 0 for row, place in enumerate(places, 1)]
+
+
+def test_word_vectors_get_the_right_gradient():
+    cascade = tenor.load().cascade
+    layers, text = cascade.careful.layers, "Sturdy lamp, but its switch felt stiff. Would buy again"
+    corpus, random = scan_corpus([text], cascade.alphabet), np.random.default_rng(0)
+    rows = rows_of(layers.words, corpus.keys[corpus.clauses[0] : corpus.clauses[-1]])
+    work, count = new_work(layers, cascade.careful.judgement, len(rows)), len(corpus.links)
+    bounds = corpus.clauses - corpus.clauses[0]
+    work.clauses.firsts[:count], work.clauses.ends[:count], work.clauses.links[:count] = (
+        bounds[:-1],
+        bounds[1:],
+        corpus.links,
+    )
+    work.network.embeddings[:], work.memory.rows[:] = layers.embeddings[rows], range(len(rows))
+    slopes = work.back.outputs[:count] = random.normal(size=(count, w.OUTPUTS))
+    _there_and_back(work, count)
+
+    def loss(vectors):
+        embeddings = layers.embeddings.astype(float)
+        embeddings[rows] = 32 * vectors
+        careful = cascade.careful._replace(layers=layers._replace(embeddings=embeddings))
+        return (network_outputs(Cascade(cascade.alphabet, cascade.fast, careful), text) * slopes).sum()
+
+    vectors, ways = layers.embeddings[rows] / 32, random.normal(size=(12, len(rows), w.WIDTH))
+    expected = np.array([(loss(vectors + 1e-4 * way) - loss(vectors - 1e-4 * way)) / 2e-4 for way in ways])
+    assert (ways * work.back.vectors).sum(axis=(1, 2)) == pytest.approx(expected, abs=0.1 * expected.std())
+
+
+@numba.njit(_nrt=False)
+def _there_and_back(work, count):
+    read_clauses(work.network, work.clauses, count, work.memory)
+    backpropagate(work.back, work.clauses, count, work.memory)

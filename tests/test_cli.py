@@ -177,7 +177,7 @@ def test_explain(cli):
     assert [line.split("reversed")[1].strip() for line in lines if "reversed" in line] == [
         "The shower was broken."
     ]
-    assert "Weighed most" in lines
+    assert "Weighed most with the fast stage" in lines
     assert "unknown_language" in cli("explain", "Das ist überhaupt nicht gut").out
     assert cli("explain", "-1 star, awful").out.startswith("negative")
 

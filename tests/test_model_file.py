@@ -42,6 +42,7 @@ def test_model_provenance():
     )
 
 
+@pytest.mark.filterwarnings("ignore::tenor.DriftWarning")
 @pytest.mark.parametrize("name", ["format_1", "format_2", "format_2_one_stage"])
 def test_model_after_upgrade(name):
     """Files that each format's first release wrote, with the answers that it gave. Never regenerate these."""

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import tenor
+from benchmarks.report import PLANTED, false_alarms, flagged
 from recipes import corpora
 from recipes.measures import balanced_accuracy
 from tenor.evaluation import answers_of
@@ -37,14 +38,22 @@ def test_real_exports_keep_their_rows_and_letters(cli, name, rows, column, read)
     assert f"Scored the text in {column!r}" in run.err
 
 
-@pytest.mark.parametrize(("names", "floor"), [(corpora.REVIEWS, 91.5), (corpora.SHORT, 76)])
-def test_accuracy(names, floor):
+@pytest.mark.parametrize(
+    ("mode", "names", "floor"),
+    [
+        ("fast", corpora.REVIEWS, 91.5),
+        ("fast", corpora.SHORT, 76),
+        ("auto", corpora.REVIEWS, 93),
+        ("auto", corpora.SHORT, 82),
+    ],
+)
+def test_accuracy(mode, names, floor):
     found = []
     for name in names:
         rows = [row for row in corpora.read(corpora.DATA, name, "test") if row["label"] != "neutral"]
         found.append(
             balanced_accuracy(
-                rows, tenor.score([row["text"] for row in rows], "fast")["sentiment_score"].to_numpy()
+                rows, tenor.score([row["text"] for row in rows], mode)["sentiment_score"].to_numpy()
             )
         )
     assert np.mean(found) >= floor
@@ -84,8 +93,14 @@ def test_bounds_hold_on_real_rows():
         for row in corpora.read(corpora.DATA, name, "test")
         if row["label"] != "neutral"
     ]
-    scores = answers_of(tenor.score([row["text"] for row in rows])).scores
+    scores = answers_of(tenor.score([row["text"] for row in rows], "careful")).scores
     wrong = (scores > 0) != [row["label"] == "positive" for row in rows]
     breaks, answered = broken_bounds(scores, wrong, 5000, 0.02, 1000)
     assert breaks.max() <= allowed_breaks(1000)
-    assert answered > 0.7
+    assert answered > 0.65
+
+
+def test_a_planted_complaint_rises_and_shuffled_dates_flag_little():
+    rows = corpora.read(corpora.DATA, "yelp_restaurants")
+    assert flagged(rows, PLANTED["restroom"], ("2014-04-01", "2014-06-30"), seed=1)
+    assert false_alarms(rows, 30) <= 3

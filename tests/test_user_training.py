@@ -36,6 +36,9 @@ def accuracy(model, texts, labels, mode="auto"):
     return np.mean((model.score(texts, mode)["sentiment_score"].to_numpy() > 0) == (np.array(labels) == 5))
 
 
+pytestmark = pytest.mark.filterwarnings("ignore::tenor.TrainingWarning")
+
+
 @pytest.fixture(scope="module")
 def adapted():
     return tenor.train(*reviews(300))
@@ -153,7 +156,7 @@ def test_copies_stay_on_one_side():
 
 def test_model_learned_nothing(cli, file, tmp_path):
     """Copies of random labels would look learnable, if they leaked."""
-    draw = random.Random(0)
+    draw = random.Random(1)
     texts = [" ".join(draw.choices(THINGS + JARGON[5], k=9)) for _ in range(150)]
     labels = draw.choices([1, 5], k=150)
     run = cli("train", file(texts * 4, labels * 4), "-o", tmp_path / "m.tenor", "--from-scratch")

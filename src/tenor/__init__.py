@@ -33,6 +33,7 @@ __all__ = [
     "analyze",
     "calibrate",
     "load",
+    "make_report",
     "score",
     "score_sentences",
     "train",
@@ -40,11 +41,17 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tenor.calibrating import calibrate
+    from tenor.report.page import make_report
     from tenor.training.training import train
 else:
+    # These import SciPy, which scoring should not wait for.
+    _LATER = {
+        "train": "tenor.training.training",
+        "calibrate": "tenor.calibrating",
+        "make_report": "tenor.report.page",
+    }
 
     def __getattr__(name: str) -> Any:
-        # These two import SciPy, which scoring should not wait for.
-        if module := {"train": "tenor.training.training", "calibrate": "tenor.calibrating"}.get(name):
+        if module := _LATER.get(name):
             return getattr(import_module(module), name)
         raise AttributeError(f"module 'tenor' has no attribute {name!r}")

@@ -31,7 +31,7 @@ from tenor.text.batches import text_list
 from tenor.training.training import Progress, Settings, train_model
 
 SAMPLE = 5000
-_PLANNING = 0.1
+_PLANNING = 0.06
 _CURVE = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75)
 
 
@@ -169,6 +169,10 @@ def calibrate_model(
                 [texts[row] for row in lessons], Labels(codes, {}, Counter()), settings, progress
             )
 
+    if model.cascade.careful:
+        # Its scores rank rows better than the fast stage's, and it costs little beside a call or a reader.
+        thresholds = np.array([NEVER, NEVER, model.cascade.careful.judgement.thresholds[2]])
+        model = Model(model.cascade.judging(thresholds=thresholds), model.card)
     ours = answers_of(model.answer([texts[row] for row in rows], wish.mode, wish.threads)).scores
     truth = None if labels is None else labels.codes[rows]
     if name == "max_error" and truth is not None:

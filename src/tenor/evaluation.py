@@ -42,10 +42,14 @@ def _estimate(value: float, low: float, high: float) -> Figures:
 
 
 def share(flags: Array) -> Figures | None:
-    """The share that is true, with Wilson's interval. None for no rows."""
-    if not (rows := len(flags)):
+    return share_of(flags.sum(), len(flags))
+
+
+def share_of(count: Any, rows: Any) -> Figures | None:
+    """With Wilson's interval. None for no rows."""
+    if not rows:
         return None
-    value, spread = flags.mean(), _Z**2 / rows
+    value, spread = count / rows, _Z**2 / rows
     centre, reach = value + spread / 2, np.sqrt(spread * value * (1 - value) + spread**2 / 4)
     return _estimate(value, max((centre - reach) / (1 + spread), 0), (centre + reach) / (1 + spread))
 

@@ -42,14 +42,27 @@ def kernel_with_gil(function: Function) -> Function:
     return _cached(function, nogil=False)
 
 
+def _internal(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(function, no_cpython_wrapper=True, **options, **_OPTIONS)
+    # Numba would compile it once for a counter's first value, and again for any integer.
+    typed = compiled.get_call_template
+    compiled.get_call_template = lambda args, named: typed(tuple(map(numba.types.unliteral, args)), named)
+    return cast(Function, compiled)
+
+
 def routine(function: Function) -> Function:
     """Compile a function that only compiled code calls. Calling it from Python would crash."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return _internal(function)
 
 
 def inlined(function: Function) -> Function:
     """A `routine` for hot loops, merged into its caller."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+    return _internal(function, forceinline=True)
+
+
+def pasted(function: Function) -> Function:
+    """`inlined` before types are known, so that a wrapper does not optimise all that it calls once more."""
+    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
 
 
 def plain(function: Function) -> Function:

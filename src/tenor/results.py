@@ -144,7 +144,7 @@ def review_table(reviews: Array) -> pa.Table:
     confidences = np.ascontiguousarray(reviews["confidence"])
     numbers = (
         number_array(reviews["score"], answered),
-        number_array(np.nan_to_num(confidences), bitmap(judged & ~np.isnan(confidences))),
+        number_array(np.fmax(confidences, 0), bitmap(judged & ~np.isnan(confidences))),
     )
     return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
 

@@ -14,6 +14,7 @@ from tenor.cli.calibrate import calibrate
 from tenor.cli.evaluate import evaluate
 from tenor.cli.explain import explain
 from tenor.cli.info import info
+from tenor.cli.report import report
 from tenor.cli.score import score
 from tenor.cli.terminal import say
 from tenor.cli.train import train
@@ -26,7 +27,7 @@ app = typer.Typer(
 app.command()(score)
 # A review may begin with a dash.
 app.command(context_settings={"ignore_unknown_options": True})(explain)
-for command in (train, evaluate, calibrate, info):
+for command in (report, train, evaluate, calibrate, info):
     app.command()(command)
 app.add_typer(reproduce.app, name="reproduce")
 

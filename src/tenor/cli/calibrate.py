@@ -67,7 +67,7 @@ def calibrate(
         max_error is not None or label is not None,
     )
     wish.check(labelled, second is not None)
-    o.check_model_output(source, output)
+    o.check_output(source, output)
     if source and base.card.get("name") == source.name:
         say(
             f"Warning: the model was trained on a file called {source.name}. "

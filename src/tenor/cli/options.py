@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tenor.cascade.engine import Mode
-from tenor.errors import LabelError, ModelFileError
+from tenor.errors import LabelError, TenorError
 from tenor.tables.formats import READABLE
 from tenor.tables.source import ReadOptions
 from tenor.tables.writing import refuse_overwriting
@@ -72,11 +72,11 @@ def stream_or_path(path: Path | None) -> Path | None:
     return None if str(path) == "-" else path
 
 
-def check_model_output(source: Path | None, output: Path) -> None:
+def check_output(source: Path | None, output: Path) -> None:
     """Before the work, not after."""
     refuse_overwriting(source, output)
     if output.is_dir() or not output.parent.is_dir():
-        raise ModelFileError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
+        raise TenorError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
 
 
 def read_options(

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -95,9 +94,9 @@ def hcrf(
         with progress(lambda: run.doing, bar=sys.stderr.isatty()):
             report, curve = reproduce_hcrf(run, review or [])
         _deliver(report, output, "hcrf.md")
-        if output and find_spec("matplotlib"):
+        if output:
             from tenor.reproduce.figure import draw
 
             _save(output / "hmm-states.png", draw(curve))
         else:
-            say("For figure 1 as a picture, give -o and install matplotlib (the extra 'plots').")
+            say("For figure 1 as a picture, give -o.")

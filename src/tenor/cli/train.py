@@ -44,7 +44,7 @@ def train(
     from tenor.training.training import Progress, Settings, train_model  # SciPy would slow the other commands
 
     started, source, reading, state = time.perf_counter(), o.stream_or_path(file), Reading(), Progress()
-    o.check_model_output(source, output)
+    o.check_output(source, output)
     options = o.read_options(text, read_as, encoding, delimiter, header_row, sheet)
     settings = Settings(
         load(model), from_scratch, balance, seed, threads, source.name if source else "standard input"

@@ -1,4 +1,4 @@
-"""Finding the text and label columns, and naming columns so that none is overwritten."""
+"""Finding columns by their names, and naming columns so that none is overwritten."""
 
 import math
 import re
@@ -46,6 +46,19 @@ _LABEL_WORDS = (
     {"label", "sentiment", "polarity", "target", "gold"},
     {"star", "rating", "score", "overall", "recommended", "liked"},
 )
+_DATES = {"date", "time", "timestamp", "datetime", "at", "created", "published", "posted", "submitted", "day"}
+_GROUPS = {
+    "product", "item", "app", "game", "hotel", "restaurant", "store", "branch", "business", "brand", "model",
+    "variation", "variant", "category", "department", "sku", "asin",
+}  # fmt: skip
+_STARS = {"star", "rating", "score", "overall"}
+# For each role, best first: the words that name such a column, and those that may stand beside them.
+# No word for a person or a place is among them, since the column would go into the page.
+ROLES = {
+    "date": [(_DATES, {"review", "unix", "of", "on", "utc"})],
+    "group": [(_GROUPS, {"name"}), (_GROUPS, {"id", "title"})],
+    "stars": [(_STARS, {"review", "user", "customer", "your"})],
+}
 _BESIDE_LABELS = {"review", "user", "customer", "true", "your"}
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 # A word, or two characters of a script without spaces.
@@ -145,6 +158,20 @@ def find_label(names: Sequence[str], chosen: str | None) -> int:
             f"Which column holds the labels? The file has {listed(names)}, and {rivals}. Choose with --label."
         )
     return found[0]
+
+
+def find_role(names: Sequence[str], role: str, chosen: str | None) -> list[int]:
+    """The places of the chosen column or, unless that is "none", of those named like one of the ROLES."""
+    if chosen is not None:
+        return [] if chosen == "none" and chosen not in names else [_named_column(names, chosen, f"--{role}")]
+    for usual, beside in ROLES[role]:
+        if found := [
+            place
+            for place, name in enumerate(names)
+            if (words := _words(name[:100])) & usual and words <= usual | beside
+        ]:
+            return found
+    return []
 
 
 def without_clash(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array, inlined
+from tenor.jit import Array, pasted
 from tenor.simd import WINDOW, copy_bytes
 from tenor.text import characters as chars
 from tenor.text.clauses import Clauses, segment
@@ -68,7 +68,7 @@ def new_scan(size: int) -> Scan:
     )
 
 
-@inlined
+@pasted
 def scan_text(data: Array, alphabet: Alphabet, scan: Scan, quick: bool) -> int:
     """Scan `data` into `scan`. Returns the number of clauses."""
     # The copy gives readers blanks to look ahead into, in place of the next row.

@@ -13,7 +13,7 @@ from tenor.jit import Array
 from tenor.stages.verdicts import MARGIN_TRAITS, NEUTRAL, SENTIMENTS
 
 # The share of rows on which `auto` may be expected to differ from `careful`.
-TOLERANCE = 0.01
+TOLERANCE = 0.007
 _SIGNS = np.array([-1, 1, 1])
 
 

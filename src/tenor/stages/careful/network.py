@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array, inlined, kernel, routine
+from tenor.jit import Array, inlined, kernel, pasted, routine
 from tenor.simd import prefetch
 from tenor.stages.careful.dense import (
     LARGEST,
@@ -130,8 +130,6 @@ def _step(network: Network, row: int, direction: int, memory: Memory, most: Arra
     word, sums, cell, state = memory.word, memory.sums, memory.cell, memory.state
     if row < len(network.ready):
         word = network.ready[row, direction]
-        for at in range(0, GATES, 32):
-            prefetch(word, at)
     else:
         _project(network, row, direction, memory, word)
     for block in range(_BLOCKS):
@@ -173,8 +171,9 @@ def _tape(memory: Memory, step: Array) -> None:
         step[GATES + unit], step[GATES + UNITS + unit] = memory.cell[unit], memory.state[unit]
 
 
-@inlined
+@pasted
 def _read_passage(network: Network, clauses: Clauses, first: int, end: int, memory: Memory) -> None:
+    lowest, highest = clauses.firsts[first], clauses.ends[end - 1] - 1
     for direction in range(2):
         for unit in range(UNITS):
             memory.state[unit], memory.cell[unit] = 0, 0
@@ -187,7 +186,11 @@ def _read_passage(network: Network, clauses: Clauses, first: int, end: int, memo
             start, stop = clauses.firsts[clause], clauses.ends[clause]
             for step in range(stop - start):
                 token = stop - 1 - step if direction else start + step
-                _step(network, memory.rows[token], direction, memory, most, total)
+                following = memory.rows[min(max(token + 1 - 2 * direction, lowest), highest)]
+                if following < len(network.ready):
+                    for at in range(0, GATES, 32):
+                        prefetch(network.ready[following, direction], at)
+                _step(network, memory.rows[token] + 0, direction, memory, most, total)
                 if len(memory.steps):
                     _tape(memory, memory.steps[token, direction])
     for clause in range(first, end):

@@ -2,7 +2,7 @@
 
 import math
 
-from tenor.jit import Array, inlined
+from tenor.jit import Array, inlined, pasted
 from tenor.stages.careful.network import Memory, Network, read_clauses
 from tenor.stages.careful.weights import LEAN, MIXING, NEUTRALITY, POLARITY, REVERSAL, SALIENCE, Judgement
 from tenor.stages.careful.words import find_row, is_misspelling
@@ -23,7 +23,7 @@ def vouch(network: Network, scan: Scan, count: int) -> float:
     return misspelt * _MISSPELT
 
 
-@inlined
+@pasted
 def reread(
     network: Network, judgement: Judgement, scan: Scan, count: int, memory: Memory, trellis: Trellis
 ) -> None:

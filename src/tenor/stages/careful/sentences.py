@@ -3,7 +3,7 @@
 import math
 
 from tenor.jit import Array, inlined
-from tenor.stages.careful.weights import LEAN, MIXING, REVERSAL, SALIENCE
+from tenor.stages.careful.weights import LEAN, MIXING, SALIENCE
 from tenor.stages.hcrf import Trellis, alone, bounded_exp, in_chain
 from tenor.text.clauses import Clauses
 
@@ -30,8 +30,9 @@ def weigh_opinions(
         for kind in range(3):
             own[kind], own[3 + kind] = math.log(apart[kind] + _RARE), math.log(together[kind] + _RARE)
         own[6], own[7] = 2 * positive - 1, math.log(clauses.ends[clause] - clauses.firsts[clause])
-        own[8], own[9] = outputs[clause, REVERSAL], outputs[clause, SALIENCE]
-        own[10], own[11], own[12] = outputs[clause, LEAN], outputs[clause, MIXING], 1.0
+        # Not its reversal: fitted to that, the head would call "the only downside is ..." neutral.
+        own[8], own[9] = outputs[clause, SALIENCE], outputs[clause, LEAN]
+        own[10], own[11] = outputs[clause, MIXING], 1.0
         total = 0.0
         for kind in range(3):
             logit = 0.0

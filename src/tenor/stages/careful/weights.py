@@ -16,7 +16,7 @@ EMBEDDING_ONE = 32
 # A clause's outputs. The first three go to the chain. A review averages the last two, by softmax(salience).
 POLARITY, REVERSAL, NEUTRALITY, SALIENCE, LEAN, MIXING = range(6)
 OUTPUTS = 6
-EVIDENCE, CAREFUL_TRAITS, CLAUSE_TRAITS, DOUBTS = 7, TRAITS + 4, 13, 10
+EVIDENCE, CAREFUL_TRAITS, CLAUSE_TRAITS, DOUBTS = 7, TRAITS + 4, 12, 10
 
 
 def _fault(arrays: tuple[Array, ...], shapes: tuple[tuple[int, ...], ...], limit: float) -> str | None:

@@ -1,0 +1,27 @@
+"""Rebuild the word meanings that the report merges themes by:  python -m recipes.meanings"""
+
+import numpy as np
+import safetensors.numpy
+from sklearn.decomposition import PCA
+from transformers import AutoTokenizer
+
+from recipes import corpora
+from recipes.embeddings import BASE, meanings, spelled
+from tenor.report.vocabulary import MEANINGS
+from tenor.text.corpus import scan_corpus
+from tenor.text.scanner import current_alphabet
+
+WORDS, WIDTH = 20_000, 96
+
+if __name__ == "__main__":
+    rows = corpora.training_rows(corpora.DATA)
+    texts = [row["text"] for name in rows if name != "imdb" for row in rows[name][:30_000]]
+    common = spelled(texts, scan_corpus(texts, current_alphabet()), []).items()
+    keys, words = zip(
+        *sorted([(key, word) for key, (word, _) in common if word.isalpha()][:WORDS]), strict=True
+    )
+    vectors = PCA(WIDTH, random_state=0).fit_transform(
+        meanings(list(words), AutoTokenizer.from_pretrained(BASE))
+    )
+    vectors = np.rint(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8, order="C")
+    safetensors.numpy.save_file({"keys": np.array(keys), "vectors": vectors}, MEANINGS)

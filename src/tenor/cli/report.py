@@ -1,0 +1,103 @@
+"""`tenor report`."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from tenor.cli import options as o
+from tenor.cli.terminal import counted, progress, say, say_how_read
+from tenor.errors import TenorError
+from tenor.model import load
+from tenor.tables.source import Reading, columns_of
+from tenor.tables.writing import Target, open_writer
+
+
+def report(
+    file: o.FileArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The page to write, such as report.html.")
+    ] = None,
+    text: o.TextOption = None,
+    date: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of dates, or 'none'.")
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of products or other groups, or 'none'.")
+    ] = None,
+    stars: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of ratings, or 'none'.")
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read a date such as 01/02/03.")
+    ] = None,
+    scale: o.ScaleOption = None,
+    title: Annotated[
+        str | None, typer.Option(help="The page's title. The default is the file's name.")
+    ] = None,
+    themes: Annotated[
+        Path | None, typer.Option(help="Also write the themes as a table, such as themes.csv.")
+    ] = None,
+    as_json: o.JsonOption = False,
+    model: o.ModelOption = None,
+    mode: o.ModeOption = "auto",
+    sheet: o.SheetOption = None,
+    read_as: o.FromOption = None,
+    encoding: o.EncodingOption = None,
+    delimiter: o.DelimiterOption = None,
+    header_row: o.HeaderOption = None,
+    threads: o.ThreadsOption = None,
+) -> None:
+    """Write one page that says what people complain about, even in their five-star reviews."""
+    # SciPy and matplotlib would slow the other commands.
+    from tenor.report.file import read_columns
+    from tenor.report.findings import find
+    from tenor.report.page import Report
+
+    started, source, reading, table = (
+        time.perf_counter(),
+        o.stream_or_path(file),
+        Reading(),
+        themes and Target(themes),
+    )
+    if not (output or themes or as_json):
+        raise TenorError("Name the page to write, as in -o report.html, or ask for --themes or --json.")
+    for path in filter(None, (output, themes)):
+        o.check_output(source, path)
+    if output and themes and output.resolve() == themes.resolve():
+        raise TenorError("The page and the themes need a file each.")
+    options, chosen, ends = (
+        o.read_options(text, read_as, encoding, delimiter, header_row, sheet),
+        load(model),
+        o.parse_scale(scale),
+    )
+    with progress(lambda: ("Reading", reading.share_done), sys.stderr.isatty()):
+        columns, used = read_columns(source, options, {"date": date, "group": group, "stars": stars}, reading)
+    say_how_read(reading)
+    with progress(
+        lambda: (f"Looking through {counted(len(columns.texts), 'review')}", None), sys.stderr.isatty()
+    ):
+        made = Report(
+            find(columns, chosen, mode, threads, date_order, ends),
+            title or (source.name if source else "") or "Reviews",
+            used,
+        )
+        if output:
+            made.save(output)
+        if table:
+            rows = made.themes()
+            with open_writer(table, rows.schema) as writer:
+                if len(rows):
+                    writer.write(writer.encode(columns_of(rows)))
+    for note in made.figures["notes"]:
+        say(note)
+    written = " and ".join(str(path) for path in (output, themes) if path)
+    say(
+        f"Reported on {counted(len(columns.texts), 'row')} in {time.perf_counter() - started:.1f} s"
+        + (written and f", and wrote {written}")
+    )
+    if as_json:
+        print(json.dumps(made.figures, indent=2))

@@ -1,0 +1,1 @@
+"""The report: themes, trends and groups, and the page that shows them."""

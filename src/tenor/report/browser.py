@@ -1,0 +1,68 @@
+"""The reviews that go into the page's browser."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from tenor.evaluation import Figures
+from tenor.report.findings import Findings, shortened
+
+_MOST_REVIEWS, _MOST_BYTES, _LONGEST, _EACH_THEME = 8000, 5_000_000, 5000, 12
+_MARKS = {"positive": 1, "negative": 2}
+
+
+def _by_priority(findings: Findings) -> list[int]:
+    """Quoted reviews, then a few of each theme, then the rest at random."""
+    figures = findings.figures
+    sections = (figures[name] for name in ("complaints", "praise", "hidden_complaints", "still_liked"))
+    cited = [quote for entries in sections for entry in entries for quote in entry["quotes"]]
+    cited += figures["stars"]["conflicts"] if figures["stars"] else []
+    owners = findings.sentences["review_row"].to_numpy() - 1
+    telling = [row for theme in findings.themes for row in owners[theme.sentences[:_EACH_THEME]].tolist()]
+    rest = np.random.default_rng(0).permutation(len(findings.texts))[:_MOST_REVIEWS].tolist()
+    return list(dict.fromkeys([*(quote["row"] - 1 for quote in cited), *telling, *rest]))[:_MOST_REVIEWS]
+
+
+def browsable(findings: Findings) -> list[Figures]:
+    """Each review's text is in pieces: [text], or for an opinion [text, mark, its themes]."""
+    owners, rows, room = findings.sentences["review_row"].to_numpy() - 1, [], _MOST_BYTES
+    for row in _by_priority(findings):
+        text = findings.texts[row][:_LONGEST]
+        # Markup and control characters take six bytes in the page, and each sentence some more.
+        room -= (
+            len(text.encode(errors="replace"))
+            + 5 * sum(map(text.count, "<>&'"))
+            + 5 * (not text.isprintable()) * sum(char < " " for char in text)
+        )
+        room -= 200 + 15 * min(np.diff(np.searchsorted(owners, (row, row + 1)))[0], len(text) // 2)
+        if room < 0:
+            break
+        rows.append(row)
+    places = np.flatnonzero(np.isin(owners, rows))
+    themes = defaultdict(list)
+    for number, theme in enumerate(findings.themes):
+        for place in theme.sentences[np.isin(theme.sentences, places)].tolist():
+            themes[place].append(number)
+    opinions = defaultdict(list)
+    for place, sentence in zip(places.tolist(), findings.sentences.take(places).to_pylist(), strict=True):
+        if (mark := _MARKS.get(sentence["sentence_sentiment"])) and sentence["sentence_start"] < _LONGEST:
+            opinions[owners[place]].append(
+                (sentence["sentence_start"], sentence["sentence_end"], mark, themes[place])
+            )
+
+    def review(row: int) -> Figures:
+        text, at = shortened(findings.texts[row], _LONGEST), 0
+        pieces: list[list[Any]] = []
+        for start, end, mark, own in opinions[row]:
+            pieces += [[text[at:start]], [text[start:end], mark, own]]
+            at = end
+        details = {name: shortened(cells[row], 60) for name, cells in findings.details.items()}
+        return {
+            "row": row + 1,
+            "sentiment": int(findings.answers.sentiments[row]),
+            "pieces": [*pieces, [text[at:]]],
+            **details,
+        }
+
+    return [review(row) for row in sorted(rows)]

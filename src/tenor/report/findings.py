@@ -1,0 +1,247 @@
+"""Everything that a report says, as plain data."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenor.cascade.engine import Mode
+from tenor.errors import LabelError, TenorError
+from tenor.evaluation import Answers, Figures, answers_of, measure, share_of
+from tenor.jit import Array
+from tenor.labels import UNUSABLE, Scale, read_labels
+from tenor.model import Model
+from tenor.report.dates import AmbiguousDatesError, DateOrder, read_dates
+from tenor.report.groups import compare_groups
+from tenor.report.terms import find_terms
+from tenor.report.themes import Sentences, Theme, find_themes
+from tenor.report.trends import over_time
+from tenor.results import REVIEW_SCHEMA
+from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
+
+KINDS = {"complaint": -1, "praise": 1}
+_QUOTES, _HIDDEN_THEMES, _CONFLICTS = 3, 10, 10
+LONGEST_QUOTE = 400
+
+
+@dataclass
+class Columns:
+    """Cells as text. A column that is not in use is None."""
+
+    texts: list[str]
+    dates: list[str] | None = None
+    groups: list[str] | None = None
+    stars: list[str] | None = None
+
+
+@dataclass
+class Findings:
+    figures: Figures
+    # What the review browser needs.
+    texts: list[str]
+    answers: Answers
+    sentences: pa.Table
+    themes: list[Theme]  # the complaints, then the praise
+    series: list[tuple[Figures, Array]]  # a heading and the reviews of each side, then of each theme
+    details: dict[str, list[str]] = field(default_factory=dict)
+
+
+def shortened(text: str, most: int = LONGEST_QUOTE) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _entry(
+    theme: Theme, number: int, owners: Array, table: pa.Table, among: Array, quoted: set[str]
+) -> Figures:
+    """A theme's count and quotes within the reviews `among`. Sentences already `quoted` are a last resort."""
+    quotes: dict[str, Figures] = {}
+    for row in theme.sentences[among[owners[theme.sentences]]].tolist():
+        text, review = table["sentence"][row].as_py(), int(owners[row]) + 1
+        if review not in (quote["row"] for quote in quotes.values()):
+            quotes.setdefault(
+                " ".join(text.casefold().split()).rstrip(".!"), {"row": review, "text": shortened(text)}
+            )
+        if len(quotes.keys() - quoted) == _QUOTES:
+            break
+    chosen = sorted(quotes, key=quoted.__contains__)[:_QUOTES]
+    quoted.update(chosen)
+    count = int(among[theme.reviews].sum())
+    return {
+        "id": number,
+        "theme": theme.words[0],
+        "words": theme.words,
+        "often_with": theme.companions,
+        "reviews": count,
+        "share": share_of(count, among.sum()),
+        "quotes": [quotes[key] for key in chosen],
+    }
+
+
+def _against_stars(columns: Columns, answers: Answers, first_copy: Array, scale: Scale | None) -> Figures:
+    labels = read_labels(columns.stars, scale)
+    if not labels.counts():
+        raise LabelError("No row has a rating.")
+    found = measure(labels.codes, answers, 0)
+    conflicts = measure(np.where(first_copy, labels.codes, UNUSABLE), answers, _CONFLICTS)["mistakes"]
+    return {
+        "mapping": labels.mapping,
+        "unrated": labels.unusable.total(),
+        "agreement": measure(np.where(answers.sentiments >= 0, labels.codes, UNUSABLE), answers, 0)[
+            "accuracy"
+        ],
+        "table": found["confusion"],
+        "conflicts": [
+            {
+                "row": own["row"],
+                "stars": (columns.stars or [])[own["row"] - 1][:30],
+                "sentiment": own["sentiment"],
+                "text": shortened(columns.texts[own["row"] - 1]),
+            }
+            for own in conflicts
+        ],
+    }
+
+
+def _gaps(figures: Figures, language: str | None) -> list[str]:
+    """What the page cannot say, and why."""
+    rows, judged, unjudged = figures["rows"], figures["judged"], figures["unjudged"]
+    if not rows:
+        return ["The file has no reviews."]
+    gaps = []
+    if unjudged.get("unknown_language", 0) > rows / 5:
+        gaps.append(
+            f"{unjudged['unknown_language']:,} of the {rows:,} reviews are in a "
+            "language that the model does not know, and are left out. "
+            "`tenor train` can make a model for it."
+        )
+    if not judged:
+        return [*gaps, "No review could be judged, so there is nothing to report."]
+    if language != "en":
+        return [*gaps, "Themes are found only with an English model."]
+    if judged < 100:
+        gaps.append(f"With only {judged:,} judged, every share is rough. Mind the intervals.")
+    gaps += [
+        f"No {kind} theme recurs in these reviews."
+        for kind, key in zip(KINDS, ("complaints", "praise"), strict=True)
+        if not figures[key]
+    ]
+    return gaps
+
+
+def find(
+    columns: Columns,
+    model: Model,
+    mode: Mode,
+    threads: int | None,
+    date_order: DateOrder | None,
+    scale: Scale | None,
+) -> Findings:
+    texts, notes = columns.texts, []
+    if any(
+        column is not None and len(column) != len(texts)
+        for column in (columns.dates, columns.groups, columns.stars)
+    ):
+        raise TenorError("The dates, groups and stars must be as many as the texts.")
+    if date_order not in (None, "dmy", "mdy", "ymd"):
+        raise TenorError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {date_order!r}.")
+    table = model.answer(texts, mode, threads, sentences=True)
+    reviews = table.select(REVIEW_SCHEMA.names).filter(np.diff(table["review_row"].to_numpy(), prepend=0) > 0)
+    answers, table = (
+        answers_of(reviews),
+        table.drop_columns(REVIEW_SCHEMA.names).filter(table["sentence"].is_valid()),
+    )
+    judged, firsts = answers.sentiments >= 0, dict[str, int]()
+    first_copy = np.array(
+        [firsts.setdefault(text.strip(), row) == row for row, text in enumerate(texts)], bool
+    )
+    owners = table["review_row"].to_numpy() - 1
+    praise, complaint = (pc.equal(table["sentence_sentiment"], name).to_numpy() for name in SENTIMENTS[:2])
+    lengths = table["sentence_end"].to_numpy() - table["sentence_start"].to_numpy()
+    sentences = Sentences(
+        owners,
+        praise.astype(int) - complaint,
+        np.abs(table["sentence_score"].to_numpy()),
+        lengths,
+        first_copy[owners],
+    )
+
+    # A model with a careful stage descends from the bundled one.
+    language = "en" if model.cascade.careful else model.card.get("language")
+    terms = find_terms(table["sentence"] if language == "en" else table["sentence"][:0])
+    themes = [(kind, theme) for kind, side in KINDS.items() for theme in find_themes(terms, sentences, side)]
+    by_side = {side: answers.sentiments == side for side in (POSITIVE, NEGATIVE)}
+
+    def entries(kind: str, among: Array) -> list[Figures]:
+        quoted: set[str] = set()
+        found = [
+            _entry(theme, number, owners, table, among, quoted)
+            for number, (own, theme) in enumerate(themes)
+            if own == kind
+        ]
+        return sorted((entry for entry in found if entry["reviews"] > 1), key=lambda entry: -entry["reviews"])
+
+    def reversed_in(side: int, opposite: Array) -> Figures | None:
+        return share_of(by_side[side][np.unique(owners[opposite])].sum(), by_side[side].sum())
+
+    figures: dict[str, Any] = {
+        "rows": len(texts),
+        "judged": int(judged.sum()),
+        "unjudged": dict(Counter(reviews["sentiment_note"].drop_null().to_pylist())),
+        "repeated": share_of((judged & ~first_copy).sum(), judged.sum()),
+        "sentiment": {
+            name: {
+                "reviews": (count := int((answers.sentiments == code).sum())),
+                "share": share_of(count, judged.sum()),
+            }
+            for code, name in enumerate(SENTIMENTS)
+        },
+        "complaints": entries("complaint", judged),
+        "praise": entries("praise", judged),
+        "positive_with_a_complaint": reversed_in(POSITIVE, complaint),
+        "hidden_complaints": entries("complaint", by_side[POSITIVE])[:_HIDDEN_THEMES],
+        "negative_with_praise": reversed_in(NEGATIVE, praise),
+        "still_liked": entries("praise", by_side[NEGATIVE])[:_HIDDEN_THEMES],
+        "over_time": None,
+        "groups": None,
+        "stars": None,
+    }
+    series: list[tuple[Figures, Array]] = [
+        *(
+            ({"kind": "sentiment", "theme": SENTIMENTS[side]}, np.flatnonzero(by_side[side]))
+            for side in (NEGATIVE, POSITIVE)
+        ),
+        *(
+            ({"kind": kind, "theme": theme.words[0], "id": number}, theme.reviews)
+            for number, (kind, theme) in enumerate(themes)
+        ),
+    ]
+    findings = Findings(figures, texts, answers, table, [theme for _, theme in themes], series)
+    if columns.dates is not None and judged.any():
+        try:
+            days = read_dates(columns.dates, date_order)
+            findings.details["date"] = np.where(np.isnat(days), "", days.astype(str)).tolist()
+            if np.isnat(days[judged]).all():
+                notes.append("No date could be read, so there are no trends.")
+            else:
+                figures["over_time"] = over_time(days, judged, judged & first_copy, series)
+        except AmbiguousDatesError as error:
+            notes.append(f"There are no trends. {error}")
+    if columns.groups is not None and judged.any():
+        figures["groups"] = compare_groups(columns.groups, judged, judged & first_copy, series)
+        findings.details["group"] = figures["groups"].pop("names")
+    if columns.stars is not None and judged.any():
+        try:
+            figures["stars"], findings.details["stars"] = (
+                _against_stars(columns, answers, first_copy, scale),
+                columns.stars,
+            )
+        except LabelError:  # its message would quote cells, which may be from the wrong column
+            notes.append(
+                "The stars are left out, since their scale is not clear. "
+                "Give it with --scale, as in --scale 0..10."
+            )
+    figures["notes"] = _gaps(figures, language) + notes
+    return findings

@@ -1,0 +1,90 @@
+"""Sentiment and themes over time, and which of them are really rising or falling."""
+
+import numpy as np
+
+from tenor.evaluation import Figures, share_of
+from tenor.jit import Array
+from tenor.report.contrasts import fisher, real, tally
+
+# The longest span, in days, that each unit serves.
+_UNITS = {"day": 21, "week": 182, "month": 3 * 366, "quarter": 12 * 366, "year": np.inf}
+_RECENT, _MOST_PERIODS = 4, 60
+
+
+def _periods(days: Array) -> tuple[str, Array, list[str]]:
+    """The unit, each review's period or -1, and the periods' names."""
+    known = ~np.isnat(days)
+    first, last = np.quantile(days[known].astype(int), (0.005, 0.995))
+    unit = next(name for name, span in _UNITS.items() if last - first <= span)
+    steps = days.astype("datetime64[D]" if unit in ("day", "week") else "datetime64[M]").astype(int)
+    size, shift = {"week": (7, 3), "quarter": (3, 0), "year": (12, 0)}.get(
+        unit, (1, 0)
+    )  # weeks start on Monday
+    numbers, places = np.unique((steps[known] + shift) // size, return_inverse=True)
+    starts = (
+        (numbers * size - shift)
+        .astype("datetime64[D]" if unit in ("day", "week") else "datetime64[M]")
+        .astype(str)
+    )
+    names = [
+        f"{start[:4]} Q{int(start[5:]) // 3 + 1}"
+        if unit == "quarter"
+        else start[:4]
+        if unit == "year"
+        else start
+        for start in starts.tolist()
+    ]
+    periods = np.full(len(days), -1)
+    periods[known] = places
+    return unit, periods, names
+
+
+def _windows(sizes: Array) -> list[tuple[int, int]]:
+    """Each recent period, those together, and the later half, to test against all that came before."""
+    count, half = len(sizes), int(np.searchsorted(sizes.cumsum(), sizes.sum() / 2)) + 1
+    # A last period with a handful of reviews does not use up a place.
+    full = np.flatnonzero(sizes >= np.median(sizes) / 4)[-_RECENT:]
+    windows = {*((int(at), int(at) + 1) for at in full), (int(full[0]), count), (half, count)}
+    return sorted((start, end) for start, end in windows if 0 < start < end)
+
+
+def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Figures, Array]]) -> Figures:
+    """Each of `series` is a heading and its reviews. Shares count every row, and tests each text once."""
+    unit, periods, names = _periods(np.where(judged, days, np.datetime64("NaT")))
+    members = [np.flatnonzero(judged), *(own for _, own in series)]
+    counts, once = (tally(periods, len(names), members, counted) for counted in (judged, distinct))
+    windows, changes = _windows(counts[0]), []
+    if windows:
+        inside = np.column_stack([once[:, start:end].sum(axis=1) for start, end in windows])
+        before = np.column_stack([once[:, :start].sum(axis=1) for start, _ in windows])
+        chances = fisher(inside[1:], inside[0], before[1:], before[0])
+        for place in np.flatnonzero(real(chances).any(axis=1)):
+            window = int(chances[place].argmin())
+            (start, end), own = windows[window], counts[1 + place]
+            rising = (
+                inside[1 + place, window] * before[0, window] > before[1 + place, window] * inside[0, window]
+            )
+            changes.append(
+                series[place][0]
+                | {
+                    "series": int(place),
+                    "direction": "rising" if rising else "falling",
+                    "from": names[start],
+                    "to": names[end - 1],
+                    "share": share_of(own[start:end].sum(), counts[0, start:end].sum()),
+                    "share_before": share_of(own[:start].sum(), counts[0, :start].sum()),
+                    "p": float(f"{chances[place, window]:.2g}"),
+                }
+            )
+    shown = slice(-_MOST_PERIODS, None)
+    return {
+        "unit": unit,
+        "periods": names[shown],
+        "reviews": counts[0, shown].tolist(),
+        "undated": int((judged & (periods < 0)).sum()),
+        "series": [
+            heading | {"reviews": own[shown].tolist()}
+            for (heading, _), own in zip(series, counts[1:], strict=True)
+        ],
+        "changes": sorted(changes, key=lambda change: (change["direction"] != "rising", change["p"])),
+    }
