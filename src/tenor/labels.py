@@ -1,6 +1,7 @@
 """Labels as people keep them (stars, words, flags), read as sentiments."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ _WORDS = {
 }
 _CODES = {word: code for code, words in _WORDS.items() for word in words.split("|")}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_SIGNS = str.maketrans({"_": " ", "\ufe0f": "", "−": "-"})
+_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?(?:e[-+]?\d{1,2})?")
 _DEGREE = re.compile(r"^(?:label |(?:very|extremely|strongly|somewhat|slightly|mostly) )(?=\D)|\.$")
 _COUNTS = {word: str(count) for count, word in enumerate(["zero", "one", "two", "three", "four", "five"])}
 _RATING = re.compile(
@@ -60,10 +63,11 @@ class Labels:
 
 def _plain(value: Any) -> str:
     """So that 4, 4.0 and "4" are one label, as are "POS" and "pos"."""
-    text = " ".join(
-        as_text(value).casefold().replace("_", " ").replace("\ufe0f", "").replace("−", "-").split()
-    )
-    return "" if text in _MISSING else re.sub(r"^([-+]?\d+)[.,]0+$", r"\1", text)
+    text = unicodedata.normalize("NFKC", as_text(value)).casefold().translate(_SIGNS)
+    text = " ".join(text.split())
+    if _NUMBER.fullmatch(text):
+        return f"{float(text.replace(',', '.')):.10g}"
+    return "" if text in _MISSING else text
 
 
 def _rating(value: str) -> _Rating | None:
@@ -85,6 +89,8 @@ def _shown(counts: Mapping[str, int], most: int = 8) -> str:
 
 def _guess_scale(ratings: dict[str, _Rating], counts: Counter[str]) -> Scale:
     values = np.repeat([rating.value for rating in ratings.values()], [counts[value] for value in ratings])
+    if len(values) > 10 and (values > 10).sum() == 1:  # as a row of totals has
+        values = values[values <= 10]
     low, high = np.quantile(values, _STRAY, method="lower"), np.quantile(values, 1 - _STRAY, method="higher")
     if all(rating.in_stars for rating in ratings.values()) and 1 <= low <= high <= 5:
         return 1, 5
@@ -127,6 +133,9 @@ def _meanings(counts: Counter[str], scale: Scale | None, mapping: Mapping[Any, s
         raise LabelError(
             "The label 'n' could be negative or neutral. Say which with --map, as in --map n=neutral."
         )
+    if "+" not in words:  # alone, a dash marks an empty cell
+        meanings |= {value: UNUSABLE for value in words if value == "-"}
+        words.pop("-", None)
     meanings |= {value: _CODES[word] for value, word in words.items() if word in _CODES}
     ratings = {value: rating for value in words if len(value) < 40 and (rating := _rating(value))}
     for value, (points, best, _) in ratings.items():

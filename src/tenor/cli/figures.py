@@ -166,7 +166,10 @@ def print_calibration(calibration: Figures) -> None:
     }
     shown = [name for name in names if name in calibration][:-1] or ["referred"]
     shown += ["expected_error"] * (len(shown) == 1)
-    points = sorted([*calibration["curve"], calibration], key=lambda point: point["referred"])
+    points = [
+        own
+        for _, own in sorted({own["referred"]: own for own in (*calibration["curve"], calibration)}.items())
+    ]
     print_rows(
         f"On {counted(calibration['rows'], 'row')}",
         [

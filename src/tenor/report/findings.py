@@ -24,7 +24,7 @@ from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
 
 KINDS = {"complaint": -1, "praise": 1}
 _QUOTES, _HIDDEN_THEMES, _CONFLICTS = 3, 10, 10
-LONGEST_QUOTE = 400
+LONGEST_QUOTE, FAINT = 400, 0.5
 
 
 @dataclass
@@ -158,12 +158,17 @@ def find(
         [firsts.setdefault(text.strip(), row) == row for row, text in enumerate(texts)], bool
     )
     owners = table["review_row"].to_numpy() - 1
-    praise, complaint = (pc.equal(table["sentence_sentiment"], name).to_numpy() for name in SENTIMENTS[:2])
+    # A faint opinion is too often a misreading to count.
+    scores, polar = (
+        table["sentence_score"].to_numpy(),
+        pc.is_in(table["sentence_sentiment"], pa.array(SENTIMENTS[:2])).to_numpy(),
+    )
+    praise, complaint = polar & (scores >= FAINT), polar & (scores <= -FAINT)
     lengths = table["sentence_end"].to_numpy() - table["sentence_start"].to_numpy()
     sentences = Sentences(
         owners,
         praise.astype(int) - complaint,
-        np.abs(table["sentence_score"].to_numpy()),
+        np.abs(scores),
         lengths,
         first_copy[owners],
     )

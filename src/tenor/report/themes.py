@@ -12,11 +12,12 @@ MOST_THEMES = 150
 _MOST_TERMS = 2000
 # A term joins a larger theme if it means much the same, or mostly appears in that theme's sentences.
 _ALIKE, _INSIDE, _LARGE = 0.7, 0.34, 0.6
+_ALIKE_ON_THE_WHOLE = 0.62
 _CONTEXT, _SPELLING, _PROMINENT, _PROMINENCE = 0.7, 0.15, 40, 0.17
 # A term in this share of all reviews is what they are all about, unless it leans well to one side.
 _SUBJECT, _SUBJECT_LEAN = 0.35, 1.3
 _LEAST_LEAN = 0.8
-_QUOTE_CHARACTERS = 70
+_QUOTE_CHARACTERS = 60
 _WORDS, _MINOR_WORD, _COMPANIONS, _RIVALS = 6, 25, 4, 15
 
 
@@ -80,8 +81,9 @@ def _likeness(terms: Terms, chosen: Array, counted: Array) -> Array:
     likeness = meanings @ meanings.T + _CONTEXT * (_contexts(terms.sentences[:, chosen][counted]) - 0.2).clip(
         0
     )
-    starts = np.array([[terms.names[term].split()[end][:3] for term in chosen] for end in (0, -1)])
-    likeness += _SPELLING * (starts[:, None, :, None] == starts[None, :, None, :]).any(axis=(0, 1))
+    for letters in (3, 5):
+        starts = np.array([[terms.names[term].split()[end][:letters] for term in chosen] for end in (0, -1)])
+        likeness += _SPELLING * (starts[:, None, :, None] == starts[None, :, None, :]).any(axis=(0, 1))
     # Near twins at the top of the page do most harm, and in a small file there is little company to go by.
     scarcity = 200 / (200 + terms.sentences[:, chosen[:_PROMINENT]].getnnz(axis=0))
     likeness[:_PROMINENT, :_PROMINENT] += _PROMINENCE * scarcity[:, None]
@@ -107,6 +109,19 @@ def _group(matrix: sparse.csc_matrix, likeness: Array) -> list[list[int]]:
     return list(groups.values())
 
 
+def _merged(groups: list[list[int]], weighted: Array) -> list[list[int]]:
+    """Joins the leading groups whose terms mean the same on the whole, though no two of them quite do."""
+    kept: list[list[int]] = []
+    for group in groups[:_PROMINENT]:
+        centres = np.array([weighted[own].sum(axis=0) for own in (group, *kept)])
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
+        if (likeness := centres[1:] @ centres[0]).max(initial=0) >= _ALIKE_ON_THE_WHOLE:
+            kept[likeness.argmax()] = sorted(kept[likeness.argmax()] + group)
+        else:
+            kept.append(group)
+    return kept + groups[_PROMINENT:]
+
+
 def find_themes(terms: Terms, sentences: Sentences, side: int) -> list[Theme]:
     """By the number of reviews affected."""
     rows = np.flatnonzero(sentences.sides == side)
@@ -116,8 +131,9 @@ def find_themes(terms: Terms, sentences: Sentences, side: int) -> list[Theme]:
     matrix, crowding = terms.sentences[:, chosen][rows], terms.sentences.getnnz(axis=1)[rows]
     # A quote should be sure, short but whole, and about little else.
     lengths = np.log(sentences.lengths[rows] / _QUOTE_CHARACTERS)
-    merits = 2 * sentences.strengths[rows] - 0.5 * lengths**2 - 0.15 * np.abs(crowding - 2)
+    merits = 2 * sentences.strengths[rows] - 0.7 * lengths**2 - 0.15 * np.abs(crowding - 2)
     groups = _group(matrix[sentences.first_copy[rows]], _likeness(terms, chosen, sentences.first_copy))
+    groups = _merged(groups, terms.meanings[chosen] * np.sqrt(matrix.getnnz(axis=0))[:, None])
     members = [np.unique(matrix[:, group].indices) for group in groups]
     affected = [np.unique(sentences.reviews[rows[own]]) for own in members]
     by_sentence, counts, themes = matrix.tocsr(), matrix.getnnz(axis=0), []
