@@ -1,6 +1,8 @@
 """The systems that are compared, each as a function from a list of strings to signed scores."""
 
 import random
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +18,15 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from recipes.corpora import Row
 
 Scorer = Callable[[list[str]], np.ndarray]
+
+# In a new process: on one thread it leaves part of its matrix unset, which in reused memory gives NaN.
+_TRAIN_FASTTEXT = """import fasttext, sys, time
+started = time.perf_counter()
+model = fasttext.train_supervised(
+    sys.argv[1], dim=10, wordNgrams=2, epoch=int(sys.argv[2]), lr=0.5, thread=1, verbose=0
+)
+print(time.perf_counter() - started)
+model.save_model(sys.argv[3])"""
 
 
 def one_line(text: str) -> str:
@@ -34,19 +45,20 @@ def textblob() -> Scorer:
 
 
 def train_fasttext(rows: list[Row], epochs: int = 10):
+    """The model, and the seconds that training took."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "train.txt"
         shuffled = random.Random(0).sample(rows, len(rows))
         path.write_text(
             "".join(f"__label__{row['label']} {one_line(row['text'])}\n" for row in shuffled), "utf-8"
         )
-        return fasttext.train_supervised(
-            str(path), dim=10, wordNgrams=2, epoch=epochs, lr=0.5, thread=1, verbose=0
-        )
+        line = [sys.executable, "-c", _TRAIN_FASTTEXT, path, str(epochs), path.with_suffix(".bin")]
+        taken = float(subprocess.check_output(line))
+        return fasttext.load_model(str(path.with_suffix(".bin"))), taken
 
 
 def fasttext_scorer(rows: list[Row], epochs: int = 10) -> Scorer:
-    model = train_fasttext(rows, epochs)
+    model, _ = train_fasttext(rows, epochs)
 
     def score(texts: list[str]) -> np.ndarray:
         labels, _ = model.predict([one_line(text) for text in texts])

@@ -40,6 +40,20 @@ PLANTED = {
         "Sadly the blaring speakers ruined it.",
         "Way too loud in there.",
     ],
+    "parking": [
+        "Parking was a nightmare.",
+        "There is nowhere to park.",
+        "The valet scratched my car.",
+        "We circled forever looking for parking.",
+        "Sadly the lot was full.",
+    ],
+    "cold": [
+        "The room was freezing.",
+        "It was far too cold inside.",
+        "The chilly draft ruined it.",
+        "We shivered all night, awful.",
+        "Sadly they have no heating.",
+    ],
 }
 SHUFFLES = 100
 
@@ -100,7 +114,7 @@ if __name__ == "__main__":
                 [f"planted: {name}", "flagged" if flagged(rows, sentences, quarter, 0) else "missed"]
                 for name, sentences in PLANTED.items()
             ),
-            [f"dates shuffled {SHUFFLES} times", f"{false_alarms(rows, SHUFFLES)} runs flag anything"],
+            [f"dates shuffled {SHUFFLES} times", f"anything flagged in {false_alarms(rows, SHUFFLES)}"],
         ],
     )
     with tempfile.TemporaryDirectory() as scratch:

@@ -35,7 +35,7 @@ def _speeds(systems: dict[str, tuple[Callable, list[str]]]) -> dict[str, float]:
 
 
 def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[str, float]]:
-    fasttext, svm, speeds = peers.train_fasttext(training), peers.tfidf_svm(training), {}
+    fasttext, svm, speeds = peers.train_fasttext(training)[0], peers.tfidf_svm(training), {}
     transformers = {name: int8_scorer(name) for name in TRANSFORMERS}
     for length, rows in sets.items():
         texts = texts_of(rows)

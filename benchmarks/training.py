@@ -51,7 +51,7 @@ def from_scratch(data: Path) -> None:
     rows, tested = read(data, "imdb", "train"), read(data, "imdb", "test")
     fits = {"tenor": partial(_tenor, from_scratch=True, threads=1), "fastText": peers.fasttext_scorer}
     accuracies = {name: balanced_accuracy(tested, fit(rows)(texts_of(tested))) for name, fit in fits.items()}
-    times = [[seconds(partial(fit, rows)) for fit in fits.values()] for _ in range(3)]
+    times = [(seconds(partial(fits["tenor"], rows)), peers.train_fasttext(rows)[1]) for _ in range(3)]
     print_table(
         ["`imdb`, from scratch", "accuracy", "seconds on one thread"],
         (

@@ -8,12 +8,12 @@ from scipy import sparse
 from tenor.jit import Array
 from tenor.report.terms import Terms
 
-MOST_THEMES = 150
+MOST_THEMES = 300
 _MOST_TERMS = 2000
 # A term joins a larger theme if it means much the same, or mostly appears in that theme's sentences.
 _ALIKE, _INSIDE, _LARGE = 0.7, 0.34, 0.6
-_ALIKE_ON_THE_WHOLE = 0.62
-_CONTEXT, _SPELLING, _PROMINENT, _PROMINENCE = 0.7, 0.15, 40, 0.17
+_PROMINENT, _ALIKE_ON_THE_WHOLE = 40, 0.62
+_CONTEXT, _SPELLING, _SCARCE, _SCARCITY = 0.7, 0.15, 200, 0.17
 # A term in this share of all reviews is what they are all about, unless it leans well to one side.
 _SUBJECT, _SUBJECT_LEAN = 0.35, 1.3
 _LEAST_LEAN = 0.8
@@ -84,9 +84,9 @@ def _likeness(terms: Terms, chosen: Array, counted: Array) -> Array:
     for letters in (3, 5):
         starts = np.array([[terms.names[term].split()[end][:letters] for term in chosen] for end in (0, -1)])
         likeness += _SPELLING * (starts[:, None, :, None] == starts[None, :, None, :]).any(axis=(0, 1))
-    # Near twins at the top of the page do most harm, and in a small file there is little company to go by.
-    scarcity = 200 / (200 + terms.sentences[:, chosen[:_PROMINENT]].getnnz(axis=0))
-    likeness[:_PROMINENT, :_PROMINENT] += _PROMINENCE * scarcity[:, None]
+    # Rare terms have little company to go by, and a new complaint is often spread over several of them.
+    scarcity = _SCARCE / (_SCARCE + terms.sentences[:, chosen].getnnz(axis=0))
+    likeness += _SCARCITY * np.minimum.outer(scarcity, scarcity)
     return np.asarray(likeness)
 
 

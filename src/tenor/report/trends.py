@@ -39,13 +39,18 @@ def _periods(days: Array) -> tuple[str, Array, list[str]]:
     return unit, periods, names
 
 
-def _windows(sizes: Array) -> list[tuple[int, int]]:
-    """Each recent period, those together, and the later half, to test against all that came before."""
+def _windows(sizes: Array) -> list[tuple[int, int, int]]:
+    """What is tested: the periods from `start` up to `end`, against those from `since` up to `start`.
+
+    Each recent period is set against the few before it, so that an old trend cannot hide a new one.
+    """
     count, half = len(sizes), int(np.searchsorted(sizes.cumsum(), sizes.sum() / 2)) + 1
     # A last period with a handful of reviews does not use up a place.
-    full = np.flatnonzero(sizes >= np.median(sizes) / 4)[-_RECENT:]
-    windows = {*((int(at), int(at) + 1) for at in full), (int(full[0]), count), (half, count)}
-    return sorted((start, end) for start, end in windows if 0 < start < end)
+    full = np.flatnonzero(sizes >= np.median(sizes) / 4)[-_RECENT:].tolist()
+    windows = {(since, at, at + 1) for at in full for since in (0, max(at - _RECENT, 0))}
+    return sorted(
+        window for window in windows | {(0, full[0], count), (0, half, count)} if 0 < window[1] < window[2]
+    )
 
 
 def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Figures, Array]]) -> Figures:
@@ -55,12 +60,12 @@ def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Fi
     counts, once = (tally(periods, len(names), members, counted) for counted in (judged, distinct))
     windows, changes = _windows(counts[0]), []
     if windows:
-        inside = np.column_stack([once[:, start:end].sum(axis=1) for start, end in windows])
-        before = np.column_stack([once[:, :start].sum(axis=1) for start, _ in windows])
+        inside = np.column_stack([once[:, start:end].sum(axis=1) for _, start, end in windows])
+        before = np.column_stack([once[:, since:start].sum(axis=1) for since, start, _ in windows])
         chances = fisher(inside[1:], inside[0], before[1:], before[0])
         for place in np.flatnonzero(real(chances).any(axis=1)):
             window = int(chances[place].argmin())
-            (start, end), own = windows[window], counts[1 + place]
+            (since, start, end), own = windows[window], counts[1 + place]
             rising = (
                 inside[1 + place, window] * before[0, window] > before[1 + place, window] * inside[0, window]
             )
@@ -69,10 +74,11 @@ def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Fi
                 | {
                     "series": int(place),
                     "direction": "rising" if rising else "falling",
+                    "since": names[since],
                     "from": names[start],
                     "to": names[end - 1],
                     "share": share_of(own[start:end].sum(), counts[0, start:end].sum()),
-                    "share_before": share_of(own[:start].sum(), counts[0, :start].sum()),
+                    "share_before": share_of(own[since:start].sum(), counts[0, since:start].sum()),
                     "p": float(f"{chances[place, window]:.2g}"),
                 }
             )

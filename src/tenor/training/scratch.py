@@ -19,7 +19,14 @@ _HEAD[0, 0], _HEAD[1:, -1] = 1, -8
 def _schedule(tokens: int) -> Schedule:
     """Less text needs longer steps, and leaves time for more runs."""
     rate, runs = np.clip(0.6 * (5e6 / tokens) ** 0.5, 0.6, 2.5), np.clip(12e6 // tokens, 1, 6)
-    return Schedule(int(runs), epochs=5, polarity_rate=float(rate), gate_rate=0.3, dropout=0.5, excerpts=0.15)
+    return Schedule(
+        int(runs),
+        epochs=5 if tokens < 5e6 else 4,
+        polarity_rate=float(rate),
+        gate_rate=0.3,
+        dropout=0.5,
+        excerpts=0.15,
+    )
 
 
 def from_scratch(rows: Rows, seed: int, threads: int) -> Cascade:

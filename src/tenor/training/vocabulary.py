@@ -145,7 +145,9 @@ def choose_vocabulary(examples: Examples, words: Array, size: int, least: int) -
 
 def look_up(keys: Array, values: Array, wanted: Array) -> Array:
     """The value of each wanted key among sorted `keys`, or 0."""
-    return np.append(values, 0)[places_in(keys, wanted)]
+    order, found = np.argsort(wanted), np.empty(len(wanted), values.dtype)
+    found[order] = np.append(values, 0)[places_in(keys, wanted[order])]  # in order, searches hit the cache
+    return found
 
 
 @kernel
