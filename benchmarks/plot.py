@@ -17,7 +17,8 @@ _TRAINING = {
 _PLACES = {
     "tenor, careful": (-7, 0, "right"),
     "tenor, fast": (0, -12, "center"),
-    "TF-IDF + LinearSVC": (-7, 0, "right"),
+    "TF-IDF + LinearSVC": (0, -12, "right"),
+    "VADER": (-7, 0, "right"),
 }
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
 
 KINDS = {"complaint": -1, "praise": 1}
 _QUOTES, _HIDDEN_THEMES, _CONFLICTS = 3, 10, 10
-LONGEST_QUOTE, FAINT = 400, 0.4
+LONGEST_QUOTE, FAINT = 400, 0.5
 
 
 @dataclass
