@@ -84,6 +84,7 @@ def test_the_options_settle_it():
         (["pos", "neg", "n"], {}, "negative or neutral"),
         (["LABEL_0", "LABEL_1"], {}, "--map"),
         ([1, 5], {"mapping": {1: "great"}}, "not 'great'"),
+        ([1, 5], {"mapping": ["a"]}, "is a dict"),
         ([1, 5], {"scale": (3, 3)}, "worst rating and the best"),
     ],
 )

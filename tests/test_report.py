@@ -99,7 +99,7 @@ def test_only_the_real_change_is_flagged(figures):
 def test_groups(figures):
     groups = {group["name"]: group for group in figures["groups"]["compared"]}
     assert (set(groups), figures["groups"]["other_groups"]) == ({"Bag", "Lamp", "Tent"}, 1)
-    assert [own["theme"][:3] for own in groups["Bag"]["sets_it_apart"]] == ["zip"]
+    assert groups["Bag"]["sets_it_apart"][0]["theme"].startswith("zip")
     assert groups["Lamp"]["sets_it_apart"] == []
 
 

@@ -103,6 +103,7 @@ def test_save_and_load_and_no_review_text(adapted, tmp_path):
     texts = reviews(50, 1)[0]
     for copy in (tenor.load(tmp_path / "mine.tenor"), pickle.loads(pickle.dumps(adapted))):
         assert copy.score_sentences(texts).equals(adapted.score_sentences(texts))
+    assert tenor.train(*reviews(40), base=tmp_path / "mine.tenor").card["base"]["name"] == "reviews"
     assert not [word for word in JARGON[5] if word.encode() in (tmp_path / "mine.tenor").read_bytes()]
 
 

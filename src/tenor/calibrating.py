@@ -23,7 +23,7 @@ from tenor.errors import TenorError
 from tenor.evaluation import Figures, answers_of, right_sign
 from tenor.jit import Array
 from tenor.labels import Labels, Scale, read_labels
-from tenor.model import Model, load
+from tenor.model import Model, as_model
 from tenor.referral import is_referred
 from tenor.second.stage import Second, SecondStage, as_stage
 from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
@@ -230,4 +230,4 @@ def calibrate(
     """
     wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     known = None if labels is None else read_labels(labels, scale, mapping)
-    return calibrate_model(model or load(), text_list(texts), known, as_stage(second), wish, Progress())
+    return calibrate_model(as_model(model), text_list(texts), known, as_stage(second), wish, Progress())

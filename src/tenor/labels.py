@@ -123,6 +123,10 @@ def _on_scale(value: float, worst: float, best: float) -> int:
 
 
 def _meanings(counts: Counter[str], scale: Scale | None, mapping: Mapping[Any, str]) -> dict[str, int]:
+    if not isinstance(mapping, Mapping):
+        raise LabelError(
+            f"A mapping is a dict, such as {{'gut': 'positive'}}; not a {type(mapping).__name__}."
+        )
     if wrong := [meaning for meaning in mapping.values() if _plain(meaning) not in _MEANINGS]:
         raise LabelError(f"A label can mean {', '.join(_MEANINGS)}; not {wrong[0]!r}.")
     if scale is not None and (np.shape(scale) != (2,) or scale[0] == scale[1]):

@@ -143,6 +143,10 @@ def load(path: str | PathLike[str] | None = None) -> Model:
     return Model(cascade, header["card"])
 
 
+def as_model(model: Model | str | PathLike[str] | None) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
 def score(texts: Any, mode: Mode = "auto", threads: int | None = None, *, second: Second = None) -> pa.Table:
     """`Model.score` with the bundled English model."""
     return _bundled().score(texts, mode, threads, second=second)

@@ -15,7 +15,7 @@ from tenor.cascade.engine import Mode
 from tenor.errors import TenorError
 from tenor.evaluation import Figures
 from tenor.labels import Scale
-from tenor.model import Model, load
+from tenor.model import Model, as_model
 from tenor.report.browser import browsable
 from tenor.report.charts import time_chart
 from tenor.report.dates import DateOrder
@@ -125,4 +125,4 @@ def make_report(
     columns = Columns(
         text_list(texts), *(None if cells is None else text_list(cells) for cells in (dates, groups, stars))
     )
-    return Report(find(columns, model or load(), mode, threads, date_order, scale), str(title), {})
+    return Report(find(columns, as_model(model), mode, threads, date_order, scale), str(title), {})

@@ -15,7 +15,7 @@ from tenor.errors import LabelError, TenorError, TrainingWarning
 from tenor.evaluation import Figures, answers_of, measure, paired_gain
 from tenor.jit import Array
 from tenor.labels import UNUSABLE, Labels, Scale, read_labels
-from tenor.model import Model, load
+from tenor.model import Model, as_model
 from tenor.parallel import thread_count
 from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
 from tenor.text.batches import text_list
@@ -127,7 +127,7 @@ def train_model(texts: list[str], labels: Labels, settings: Settings, progress: 
     if not isinstance(settings.seed, int | np.integer) or settings.seed < 0:
         raise TenorError(f"The seed must be a whole number from 0, not {settings.seed!r}.")
     progress.doing = "Looking at the texts"
-    base, threads, seed = settings.base or load(), thread_count(settings.threads), int(settings.seed)
+    base, threads, seed = as_model(settings.base), thread_count(settings.threads), int(settings.seed)
     notes = np.array(base.answer(texts, "fast", threads)["sentiment_note"].fill_null("").to_pylist(), "U16")
     reasons = np.where(
         labels.codes == UNUSABLE, "no usable label", np.where(notes == "unknown_language", "", notes)
@@ -173,7 +173,7 @@ def out_of_fold(
     texts: list[str], labels: Labels, count: int, settings: Settings, mode: Any, progress: Progress
 ) -> pa.Table:
     """Each row's answer from a model that learned from neither it nor a copy of it."""
-    groups = group_copies(texts, (settings.base or load()).cascade.alphabet)
+    groups = group_copies(texts, as_model(settings.base).cascade.alphabet)
     folds, tables, every = deal_folds(labels.codes, groups, count, settings.seed), [], np.array(texts, object)
     for fold in range(folds.max(initial=0) + 1):
         progress.doing, progress.share = f"Fold {fold + 1} of {count}", fold / count
