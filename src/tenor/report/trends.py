@@ -55,7 +55,7 @@ def _windows(sizes: Array) -> list[tuple[int, int, int]]:
 
 def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Figures, Array]]) -> Figures:
     """Each of `series` is a heading and its reviews. Shares count every row, and tests each text once."""
-    unit, periods, names = _periods(np.where(judged, days, np.datetime64("NaT")))
+    unit, periods, names = _periods(np.where(judged, days, np.datetime64("NaT", "D")))
     members = [np.flatnonzero(judged), *(own for _, own in series)]
     counts, once = (tally(periods, len(names), members, counted) for counted in (judged, distinct))
     windows, changes = _windows(counts[0]), []

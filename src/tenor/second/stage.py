@@ -40,13 +40,9 @@ def _source(model: Any, url: str | None, timeout: float) -> Source:
     kind, _, name = str(model).partition(":")
     if not name or kind not in ("python", "hf", "openai"):
         raise TenorError(f"A second stage is python:MODULE:FUNCTION, hf:NAME or openai:MODEL; not {model!r}.")
-    return (
-        from_endpoint(name, url, timeout)
-        if kind == "openai"
-        else from_module(name)
-        if kind == "python"
-        else from_hugging_face(name)
-    )
+    if kind == "openai":
+        return from_endpoint(name, url, timeout)
+    return from_module(name) if kind == "python" else from_hugging_face(name)
 
 
 class SecondStage:
@@ -79,11 +75,8 @@ class SecondStage:
         folder = default_folder() if isinstance(cache, bool) else Path(cache)
         self._cache = Cache(folder if cache and identity else None, identity or "")
         self.max_calls = self._source.max_calls if max_calls is None else max_calls
-        self.dry_run, self.calls, self._concurrency = (
-            dry_run,
-            Calls(),
-            concurrency or self._source.concurrency,
-        )
+        self.dry_run, self.calls = dry_run, Calls()
+        self._concurrency = concurrency or self._source.concurrency
         self._turn, self._counting = threading.Lock(), threading.Lock()
         self._answers: dict[bytes, Answer] = {}
         self._remarks: dict[bytes, int] = {}  # for the texts that this run could not get answered
