@@ -6,7 +6,6 @@ from recipes.lessons import Calibration
 from tenor.cascade.engine import Cascade
 from tenor.stages.verdicts import NEUTRAL, POSITIVE
 from tenor.training.calibration import (
-    TOLERANCE,
     fit_head,
     fit_logistic,
     fit_thresholds,
@@ -37,5 +36,5 @@ def calibrate(cascade: Cascade, rows: Calibration) -> Cascade:
     trust = fit_trust(fast, careful, weights, judgement.trust, _STIFFNESS)
     return cascade.judging(
         trust=trust,
-        thresholds=np.array([*fit_thresholds(fast, careful, weights, trust, TOLERANCE), SURE_CLAUSE]),
+        thresholds=np.array([*fit_thresholds(fast, careful, weights, trust), SURE_CLAUSE]),
     )

@@ -97,7 +97,7 @@ def test_bounds_hold_on_real_rows():
     wrong = (scores > 0) != [row["label"] == "positive" for row in rows]
     breaks, answered = broken_bounds(scores, wrong, 5000, 0.02, 1000)
     assert breaks.max() <= allowed_breaks(1000)
-    assert answered > 0.65
+    assert answered > 0.7
 
 
 def test_a_planted_complaint_rises_and_shuffled_dates_flag_little():

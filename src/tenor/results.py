@@ -179,3 +179,9 @@ def joined_sentences(tables: list[pa.Table]) -> pa.Table:
         joined.append(table.set_column(0, table.field(0), [rows]))
         before = rows[-1]
     return pa.concat_tables(joined)
+
+
+def reviews_of(sentences: pa.Table) -> pa.Table:
+    """One row a review, from a table of one row a sentence."""
+    opens_review = np.diff(sentences["review_row"].to_numpy(), prepend=0) > 0
+    return sentences.select(REVIEW_SCHEMA.names).filter(opens_review)

@@ -15,7 +15,7 @@ from tenor.cascade.engine import Mode
 from tenor.model import Model
 from tenor.parallel import ordered_map, thread_count
 from tenor.referral import Referrals
-from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA
+from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA, reviews_of
 from tenor.tables.cells import as_strings, take
 from tenor.tables.columns import find_text, listed, without_clash
 from tenor.tables.reading import open_table
@@ -121,9 +121,7 @@ def score_file(
                 texts = joined_text(block, places)
                 if sentences:
                     table = model.answer(texts, mode, 1, True, referrals)
-                    reviews = table.select(REVIEW_SCHEMA.names).filter(
-                        np.diff(table[0].to_numpy(), prepend=0) > 0
-                    )
+                    reviews = reviews_of(table)
                     blocks = _sentence_blocks([block[place] for place in kept], table, before)
                 else:
                     reviews = model.answer(texts, mode, 1, False, referrals)

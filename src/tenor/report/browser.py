@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tenor.evaluation import Figures
-from tenor.report.findings import FAINT, Findings, shortened
+from tenor.report.findings import FAINT, SECTIONS, Findings, shortened
 
 _MOST_REVIEWS, _MOST_BYTES, _LONGEST, _EACH_THEME = 8000, 5_000_000, 5000, 12
 _MARKS = {"positive": 1, "negative": 2}
@@ -15,7 +15,7 @@ _MARKS = {"positive": 1, "negative": 2}
 def _by_priority(findings: Findings) -> list[int]:
     """Quoted reviews, then a few of each theme, then the rest at random."""
     figures = findings.figures
-    sections = (figures[name] for name in ("complaints", "praise", "hidden_complaints", "still_liked"))
+    sections = (figures[name] for name in SECTIONS)
     cited = [quote for entries in sections for entry in entries for quote in entry["quotes"]]
     cited += figures["stars"]["conflicts"] if figures["stars"] else []
     owners = findings.sentences["review_row"].to_numpy() - 1

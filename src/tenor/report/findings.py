@@ -19,10 +19,11 @@ from tenor.report.groups import compare_groups
 from tenor.report.terms import find_terms
 from tenor.report.themes import Sentences, Theme, find_themes
 from tenor.report.trends import over_time
-from tenor.results import REVIEW_SCHEMA
+from tenor.results import REVIEW_SCHEMA, reviews_of
 from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
 
 KINDS = {"complaint": -1, "praise": 1}
+SECTIONS = ("complaints", "praise", "hidden_complaints", "still_liked")  # the figures that list themes
 _QUOTES, _HIDDEN_THEMES, _CONFLICTS = 3, 10, 10
 LONGEST_QUOTE, FAINT = 400, 0.5
 
@@ -148,7 +149,7 @@ def find(
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise TenorError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {date_order!r}.")
     table = model.answer(texts, mode, threads, sentences=True)
-    reviews = table.select(REVIEW_SCHEMA.names).filter(np.diff(table["review_row"].to_numpy(), prepend=0) > 0)
+    reviews = reviews_of(table)
     answers, table = (
         answers_of(reviews),
         table.drop_columns(REVIEW_SCHEMA.names).filter(table["sentence"].is_valid()),

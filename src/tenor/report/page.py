@@ -19,13 +19,12 @@ from tenor.model import Model, as_model
 from tenor.report.browser import browsable
 from tenor.report.charts import time_chart
 from tenor.report.dates import DateOrder
-from tenor.report.findings import Columns, Findings, find
+from tenor.report.findings import SECTIONS, Columns, Findings, find
 from tenor.report.groups import LEAST_REVIEWS, MOST_GROUPS
 from tenor.text.batches import encode, text_list
 from tenor.version import __version__
 
 _FOLDER = Path(__file__).parent
-_SECTIONS = ("complaints", "praise", "hidden_complaints", "still_liked")
 _THEME_SCHEMA = pa.schema(
     {
         **dict.fromkeys(["section", "theme", "words", "often_with"], pa.string()),
@@ -59,7 +58,7 @@ class Report:
     def themes(self) -> pa.Table:
         """One row for each theme in each section of the page."""
         rows, trends = [], self._trends()
-        for section in _SECTIONS:
+        for section in SECTIONS:
             for entry in self.figures[section]:
                 value, low, high = entry["share"].values()
                 row = entry | {name: ", ".join(entry[name]) for name in ("words", "often_with")}

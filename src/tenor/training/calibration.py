@@ -13,7 +13,7 @@ from tenor.jit import Array
 from tenor.stages.verdicts import MARGIN_TRAITS, NEUTRAL, SENTIMENTS
 
 # The share of rows on which `auto` may be expected to differ from `careful`.
-TOLERANCE = 0.007
+_TOLERANCE = 0.007
 _SIGNS = np.array([-1, 1, 1])
 
 
@@ -91,17 +91,15 @@ def fit_trust(fast: Array, careful: Observed, weights: Array, prior: Array, stif
     return fit_logistic(careful.doubts[rows], agreed[rows], weights[rows], prior, stiffness).round(3)
 
 
-def fit_thresholds(
-    fast: Array, careful: Observed, weights: Array, trust: Array, tolerance: float
-) -> tuple[float, float]:
+def fit_thresholds(fast: Array, careful: Observed, weights: Array, trust: Array) -> tuple[float, float]:
     """Each side's lowest threshold at which the answers that the fast stage keeps differ from the careful
-    stage's on at most the share `tolerance` of that side's rows, as far as `trust` can tell."""
+    stage's on at most the share _TOLERANCE of that side's rows, as far as `trust` can tell."""
     found = []
     for side in (fast["score"] > 0, fast["score"] < 0):
         agreement = expit(careful.doubts[side] @ trust)
         order = np.argsort(-agreement)
         kept = agreement[order][
-            np.cumsum((weights[side] * (1 - agreement))[order]) <= tolerance * weights[side].sum()
+            np.cumsum((weights[side] * (1 - agreement))[order]) <= _TOLERANCE * weights[side].sum()
         ]
         found.append(round(0.5 + float(kept.min(initial=1.0)) / 2, 4))
     return found[0], found[1]

@@ -10,7 +10,6 @@ from tenor.stages.careful.weights import EVIDENCE
 from tenor.stages.hcrf import LIMIT, STATES
 from tenor.stages.verdicts import NEUTRAL, POSITIVE
 from tenor.training.calibration import (
-    TOLERANCE,
     Observed,
     fit_head,
     fit_logistic,
@@ -74,8 +73,6 @@ def recalibrator(trials: Sequence[Cascade], held: Sequence[Rows]) -> Callable[[C
         careful_changes["head"] = head("careful", judgement.head)
         fast, careful = seen("fast").reviews, seen("careful")
         trust = fit_trust(fast, careful, even, judgement.trust, _STIFFNESS)
-        thresholds = np.array(
-            [*fit_thresholds(fast, careful, even, trust, TOLERANCE), judgement.thresholds[2]]
-        )
+        thresholds = np.array([*fit_thresholds(fast, careful, even, trust), judgement.thresholds[2]])
         careful_changes |= {"trust": trust, "thresholds": thresholds}
     return recalibrated
