@@ -3,13 +3,16 @@
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
 import platformdirs
+import pyarrow as pa
 
 from recipes import corpora
 from recipes.corpora import Row
@@ -38,6 +41,22 @@ def texts_of(rows: Iterable[Row]) -> list[str]:
     return [row["text"] for row in rows]
 
 
+def export(data: Path, size: int) -> pa.Table:
+    """Reviews as a shop might export them, from a corpus that the kernels were not tuned on."""
+    rows = pa.Table.from_pylist(corpora.read(data, "amazon_stars"))
+    draw = np.random.default_rng(0)
+    rows = rows.take(np.resize(draw.permutation(len(rows)), size))
+    return pa.table(
+        {
+            "id": np.arange(size),
+            "date": np.datetime64("2024-01-01") + draw.integers(0, 730, size),
+            "product": rows["domain"],
+            "stars": rows["stars"],
+            "text": rows["text"],
+        }
+    )
+
+
 def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
@@ -54,6 +73,18 @@ def seconds(job: Callable[[], object]) -> float:
     started = time.perf_counter()
     job()
     return time.perf_counter() - started
+
+
+def typical_seconds(job: Callable[[], object]) -> float:
+    """The median of as many runs as fit in a second, or of one."""
+    runs = [seconds(job)]
+    while sum(runs) < 1:
+        runs.append(seconds(job))
+    return statistics.median(runs)
+
+
+def duration(taken: float) -> str:
+    return f"{taken:.3g} s" if taken >= 0.9995 else f"{taken * 1000:.3g} ms"
 
 
 def run_command(*words: object, cache: Path | None = None) -> tuple[float, float]:

@@ -1,14 +1,20 @@
 import csv
 import io
+import random
+import shutil
 import sys
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
+import tenor
 from tenor.cli.app import app
 from tenor.errors import TenorError
+from tests.strategies import PIECES
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -99,3 +105,31 @@ def small_blocks(monkeypatch):
     for module in ("streams", "json_rows", "loose", "plain_text"):
         monkeypatch.setattr(f"tenor.tables.{module}.BLOCK_BYTES", 101)
     monkeypatch.setattr("tenor.tables.reading.SAMPLE_BYTES", 200)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not (
+        path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    ):
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def ten_thousand(tmp_path_factory):
+    """Texts of every kind, a user's own model, and the answers that each interface must give."""
+    rows = [row[-2:] for row in parse_csv((ROOT / "examples" / "shop.csv").read_text("utf-8"))[1:]]
+    stars, reviews = zip(*rows, strict=True)
+    words, draw = " ".join(reviews).split(), random.Random(0)
+    texts = [*reviews, None, "", "Das Zimmer war leider sehr schmutzig und laut", "Fine. " * 20_000]
+    while len(texts) < 10_000:
+        start = draw.randrange(len(words))
+        texts.append(" ".join(words[start : start + draw.choice([2, 9, 60])] + draw.choices(PIECES, k=3)))
+    with warnings.catch_warnings(action="ignore", category=tenor.TrainingWarning):
+        model = tenor.train(reviews, stars)
+    model.save(path := tmp_path_factory.mktemp("model") / "mine.tenor")
+    expected = model.score(texts)
+    assert not expected.equals(tenor.score(texts))
+    return texts, path, expected.to_pylist()

@@ -68,7 +68,7 @@ def test_an_unclear_text_column_lists_the_columns(score, row):
 
 def test_wrong_column(score):
     assert (
-        "Column 'review' not found; the file has 'id', 'body'"
+        "Column 'review' not found; the table has 'id', 'body'"
         in score("id,body\n1,Good\n", "--text", "review").error
     )
 

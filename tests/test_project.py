@@ -18,8 +18,8 @@ from tests.conftest import EXAMPLE, ROOT, parse_csv
 LAYERS = [
     "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "text", "stages",
     "cascade", "second", "referral", "results", "model_file", "model", "labels", "evaluation", "training",
-    "calibrating", "tables", "score_file", "labelled_file", "report", "estimators", "reproduce", "cli",
-    "__main__", "__init__",
+    "calibrating", "tables", "score_blocks", "score_file", "labelled_file", "report", "estimators",
+    "reproduce", "spark", "server", "cli", "__main__", "__init__",
 ]  # fmt: skip
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tenor.cascade.evidence import Phrase
 from tenor.errors import (
     DriftWarning,
     LabelError,
@@ -12,9 +11,6 @@ from tenor.errors import (
     TenorError,
     TrainingWarning,
 )
-from tenor.model import Model, analyze, load, score, score_sentences
-from tenor.results import Review, Sentence
-from tenor.second.stage import SecondStage
 from tenor.version import __version__
 
 __all__ = [
@@ -41,17 +37,31 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tenor.calibrating import calibrate
+    from tenor.cascade.evidence import Phrase
+    from tenor.model import Model, analyze, load, score, score_sentences
     from tenor.report.page import make_report
+    from tenor.results import Review, Sentence
+    from tenor.second.stage import SecondStage
     from tenor.training.training import train
 else:
-    # These import SciPy, which scoring should not wait for.
-    _LATER = {
-        "train": "tenor.training.training",
-        "calibrate": "tenor.calibrating",
-        "make_report": "tenor.report.page",
+    # Each loads on first use: scoring should not wait for SciPy, nor the command's Ctrl-C for Numba.
+    _HOMES = {
+        **dict.fromkeys(["Model", "analyze", "load", "score", "score_sentences"], "model"),
+        **dict.fromkeys(["Review", "Sentence"], "results"),
+        "Phrase": "cascade.evidence",
+        "SecondStage": "second.stage",
+        "calibrate": "calibrating",
+        "make_report": "report.page",
+        "train": "training.training",
     }
 
     def __getattr__(name: str) -> Any:
-        if module := _LATER.get(name):
-            return getattr(import_module(module), name)
-        raise AttributeError(f"module 'tenor' has no attribute {name!r}")
+        if name == "spark":
+            return import_module("tenor.spark")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tenor' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"tenor.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

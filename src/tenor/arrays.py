@@ -32,6 +32,11 @@ def strings(texts: Sequence[bytes], valid: pa.Buffer | None = None) -> pa.Array:
     return string_array(np.cumsum([0, *map(len, texts)], dtype=np.int32), b"".join(texts), valid)
 
 
+def numbers_of(array: pa.Array, kind: type = np.int64) -> Array:
+    """A null's place holds any number."""
+    return np.frombuffer(array.buffers()[1], kind, len(array), array.type.byte_width * array.offset)
+
+
 def flags_of(array: pa.Array) -> Array:
     """A boolean array that has no nulls."""
     bits = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")

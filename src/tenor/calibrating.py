@@ -25,7 +25,7 @@ from tenor.jit import Array
 from tenor.labels import Labels, Scale, read_labels
 from tenor.model import Model, as_model
 from tenor.referral import is_referred
-from tenor.second.stage import Second, SecondStage, as_stage
+from tenor.second.stage import Run, Second, SecondStage, as_stage
 from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.batches import text_list
 from tenor.training.training import Progress, Settings, train_model
@@ -97,10 +97,9 @@ def _choose_rows(
     return rows[:lessons], rows[lessons:]
 
 
-def _their_scores(second: SecondStage, texts: list[str]) -> Array:
+def _their_scores(second: SecondStage, texts: list[str], run: Run) -> Array:
     """NaN where the model failed."""
-    second.try_again()
-    answers = second.answer(texts)
+    answers = second.answer(texts, run)
     if OVER_MAX_CALLS in answers and not second.dry_run:
         raise TenorError(
             f"Nothing is certified: the limit of {second.max_calls:,} "
@@ -109,8 +108,7 @@ def _their_scores(second: SecondStage, texts: list[str]) -> Array:
         )
     scores = np.array([math.nan if isinstance(answer, int) else answer.score for answer in answers])
     if np.isnan(scores).mean() > 0.5 and not second.dry_run:
-        causes = second.calls.causes()
-        raise TenorError(f"Nothing is certified: the second stage failed on most rows: {causes}.")
+        raise TenorError(f"Nothing is certified: the second stage failed on most rows: {run.causes()}.")
     return scores
 
 
@@ -143,6 +141,7 @@ def calibrate_model(
     second: SecondStage | None,
     wish: Wish,
     progress: Progress,
+    run: Run,
 ) -> Model:
     """After a dry run, `second.calls` has the count, and the model is unchanged."""
     wish.check(labels is not None, second is not None)
@@ -154,7 +153,7 @@ def calibrate_model(
     if second:
         progress.doing = "Asking the second stage"
         taught, theirs = np.split(
-            _their_scores(second, [texts[row] for row in (*lessons, *rows)]), [len(lessons)]
+            _their_scores(second, [texts[row] for row in (*lessons, *rows)], run), [len(lessons)]
         )
         if second.dry_run:
             return model
@@ -230,4 +229,6 @@ def calibrate(
     """
     wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     known = None if labels is None else read_labels(labels, scale, mapping)
-    return calibrate_model(as_model(model), text_list(texts), known, as_stage(second), wish, Progress())
+    return calibrate_model(
+        as_model(model), text_list(texts), known, as_stage(second), wish, Progress(), Run()
+    )

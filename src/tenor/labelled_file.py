@@ -6,7 +6,8 @@ from typing import Literal
 
 import pyarrow as pa
 
-from tenor.score_file import joined_text, output_schema, text_columns
+from tenor.score_blocks import joined_text
+from tenor.score_file import output_schema, text_columns
 from tenor.tables.cells import as_strings
 from tenor.tables.columns import find_label, listed
 from tenor.tables.reading import open_table

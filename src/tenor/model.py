@@ -51,6 +51,10 @@ class Model:
     def __repr__(self) -> str:
         return f"<tenor.Model {self.card.get('name')!r}>"
 
+    @property
+    def stages(self) -> list[str]:
+        return ["fast", "careful"][: 1 + bool(self.cascade.careful)]
+
     def referrals(self, mode: Mode, second: Second) -> Referrals | None:
         """A new run's, if any row can be referred."""
         _check(mode)
@@ -112,15 +116,20 @@ class Model:
         """Like `score`, with one row a sentence. `review_row` counts the texts from 1."""
         return self._run(texts, mode, threads, True, second)
 
-    def analyze(self, text: Any, mode: Mode = "auto", *, second: Second = None) -> Review:
-        """One review's answer, with each sentence's."""
-        referrals, text = self.referrals(mode, second), as_text(text)
-        record, sentences, _ = self.cascade.read(text, mode)
+    def review(self, text: Any, mode: Mode, referrals: Referrals | None) -> Review:
+        """`analyze`, for a caller that looks after the referrals."""
+        record, sentences, _ = self.cascade.read(text := as_text(text), mode)
         if referrals:
             referrals.refer([text], reviews := np.array([record]), sentences)
-            referrals.warn()
             record = reviews[0]
         return review_object(text, record, sentences)
+
+    def analyze(self, text: Any, mode: Mode = "auto", *, second: Second = None) -> Review:
+        """One review's answer, with each sentence's."""
+        review = self.review(text, mode, referrals := self.referrals(mode, second))
+        if referrals:
+            referrals.warn()
+        return review
 
     def phrases(self, text: Any, count: int = 8) -> list[Phrase]:
         """The phrases that weighed most with the fast stage in one review, heaviest first."""

@@ -13,7 +13,7 @@ from tenor.cascade.reject import rejected
 from tenor.cascade.scoring import OVER_MAX_CALLS, SECOND, SECOND_FAILED, UNKNOWN_LANGUAGE, UNSURE
 from tenor.errors import DriftWarning, SecondStageWarning
 from tenor.jit import Array
-from tenor.second.stage import SecondStage
+from tenor.second.stage import Run, SecondStage
 from tenor.stages.verdicts import SENTIMENTS
 from tenor.text.batches import Batch, as_text
 
@@ -68,9 +68,7 @@ class Referrals:
     def __init__(self, rule: Rule | None, mode: Mode, second: SecondStage | None) -> None:
         self.rule, self.mode, self.second = rule or Rule((DEFAULT_LEAST_SCORE,) * 2, mode), mode, second
         self.rows, self.referred, self.remarks = 0, 0, Counter[int]()
-        self._lock = threading.Lock()
-        if second:
-            second.try_again()
+        self._run, self._lock = Run(), threading.Lock()
 
     def refer(self, texts: Batch, reviews: Array, sentences: Array) -> None:
         """Change the records in place."""
@@ -80,9 +78,8 @@ class Referrals:
             reviews["remark"][rows] = UNSURE * (reviews["score"][rows] != 0)
         else:
             firsts = reviews["sentences"].cumsum() - 1
-            for row, answer in zip(
-                rows, self.second.answer([as_text(texts[row]) for row in rows]), strict=True
-            ):
+            answers = self.second.answer([as_text(texts[row]) for row in rows], self._run)
+            for row, answer in zip(rows, answers, strict=True):
                 review = reviews[row]
                 if isinstance(answer, int):
                     review["remark"] = answer
@@ -117,11 +114,10 @@ class Referrals:
 
     def shortfall(self) -> str | None:
         parts = []
-        if self.second and (failed := self.remarks[SECOND_FAILED]):
-            causes = self.second.calls.causes()
+        if failed := self.remarks[SECOND_FAILED]:
             parts.append(
                 f"The second stage failed on {failed:,} of the rows, "
-                f"which have the note second_failed: {causes}."
+                f"which have the note second_failed: {self._run.causes()}."
             )
         if self.second and (capped := self.remarks[OVER_MAX_CALLS]):
             parts.append(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tenor.arrays import bitmap, number_array, string_array
+from tenor.arrays import bitmap, number_array, numbers_of, string_array, strings
 from tenor.cascade.scoring import NOTES, REMARKS, STAGES
 from tenor.jit import Array, inlined, kernel, plain
 from tenor.simd import copy_bytes
@@ -34,7 +34,9 @@ SENTENCE_SCHEMA = pa.schema(
         "sentence_reversed": pa.bool_(),
     }
 )
+BOTH_SCHEMA = pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA])
 
+_SENTIMENT_NAMES = strings([name.encode() for name in SENTIMENTS])
 # By outcome, and for a note then by remark.
 _SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
 _NOTE = [*(None for _ in SENTIMENTS), *NOTES, *REMARKS]
@@ -72,6 +74,11 @@ class Review:
     stage: str | None
     note: str | None
     sentences: list[Sentence]
+
+
+def as_plain(answer: Review | Sentence) -> dict[str, Any]:
+    """Its fields, for JSON. `dataclasses.asdict` would copy each one."""
+    return {name: getattr(answer, name) for name in answer.__slots__}
 
 
 def _reverses(sentiment: Any, review_score: Any) -> Any:
@@ -156,32 +163,31 @@ def sentence_table(texts: Spans, reviews: Array, sentences: Array) -> pa.Table:
     owners, sizes = rows[present], sentences["end_byte"] - sentences["first_byte"]
     columns = [
         _strings(texts.addresses[owners] + sentences["first_byte"], sizes),
-        sentences["start"].astype(np.int64),
-        sentences["end"].astype(np.int64),
-        pa.array(SENTIMENTS).take(sentences["sentiment"]),
-        sentences["score"],
-        _reverses(sentences["sentiment"], reviews["score"][owners]),
+        number_array(sentences["start"].astype(np.int64)),
+        number_array(sentences["end"].astype(np.int64)),
+        _SENTIMENT_NAMES.take(number_array(sentences["sentiment"])),
+        number_array(sentences["score"]),
+        number_array(_reverses(sentences["sentiment"], reviews["score"][owners])),
     ]
     if not present.all():
-        places = pa.array(present.cumsum() - 1, mask=~present)
-        columns = [pa.array(column).take(places) for column in columns]
-    return pa.table(
-        [rows + 1, *columns, *review_table(reviews[rows]).columns],
-        pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]),
+        places = number_array((present.cumsum() - 1).clip(0), bitmap(present))
+        columns = [column.take(places) for column in columns]
+    return pa.Table.from_arrays(
+        [number_array(rows + 1), *columns, *review_table(reviews[rows]).columns], schema=BOTH_SCHEMA
     )
 
 
 def joined_sentences(tables: list[pa.Table]) -> pa.Table:
     """`sentence_table`s of one batch after another, with their reviews counted through."""
-    joined, before = [pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA]).empty_table()], 0
+    joined, before = [], 0
     for table in tables:
-        rows = table[0].to_numpy() + before
-        joined.append(table.set_column(0, table.field(0), [rows]))
+        rows = numbers_of(table[0].chunk(0)) + before
+        joined.append(table.set_column(0, table.field(0), number_array(rows)))
         before = rows[-1]
-    return pa.concat_tables(joined)
+    return pa.concat_tables(joined) if joined else BOTH_SCHEMA.empty_table()
 
 
 def reviews_of(sentences: pa.Table) -> pa.Table:
     """One row a review, from a table of one row a sentence."""
-    opens_review = np.diff(sentences["review_row"].to_numpy(), prepend=0) > 0
-    return sentences.select(REVIEW_SCHEMA.names).filter(opens_review)
+    rows = np.concatenate([[0], *map(numbers_of, sentences["review_row"].chunks)])
+    return sentences.select(REVIEW_SCHEMA.names).filter(number_array(np.diff(rows) > 0))

@@ -11,15 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenor.cascade.engine import Mode
-from tenor.model import Model
 from tenor.parallel import ordered_map, thread_count
-from tenor.referral import Referrals
-from tenor.results import REVIEW_SCHEMA, SENTENCE_SCHEMA, reviews_of
+from tenor.score_blocks import Scorer
 from tenor.tables.cells import as_strings, take
 from tenor.tables.columns import find_text, listed, without_clash
 from tenor.tables.reading import open_table
-from tenor.tables.source import BLOCK_BYTES, Block, Reading, ReadOptions, Source, columns_of
+from tenor.tables.source import Block, Reading, ReadOptions, Source
 from tenor.tables.writing import Target, open_writer, refuse_overwriting
 
 _SAMPLE_ROWS = 200
@@ -51,12 +48,6 @@ def text_columns(source: Source, options: ReadOptions, label: int | None = None)
     return [others[place] for place in found]
 
 
-def joined_text(block: Block, places: list[int]) -> pa.Array:
-    """A line break parts a title from its body, and so ends a sentence."""
-    parts = [as_strings(block[place]) for place in places]
-    return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
-
-
 def output_schema(
     theirs: pa.Schema, kept: Sequence[int], ours: Sequence[pa.Field], reading: Reading
 ) -> pa.Schema:
@@ -74,63 +65,29 @@ def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[Block, int]]:
         before += len(block[0])
 
 
-def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Block]:
-    """Each review's cells beside each of its sentences, in pieces, since a wide row may repeat many times."""
-    rows = ours[0].to_numpy() - 1
-    widths = sum(pc.binary_length(as_strings(column)).fill_null(0).to_numpy() for column in theirs) + np.ones(
-        rows[-1] + 1
-    )
-    pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BLOCK_BYTES), prepend=-1))
-    for start, end in zip(pieces, [*pieces[1:], len(rows)], strict=True):
-        answers = columns_of(ours[start:end])[1:]
-        yield [
-            *(take(column, rows[start:end]) for column in theirs),
-            pa.array(rows[start:end] + 1 + before),
-            *answers,
-        ]
-
-
 def _outcomes(reviews: pa.Table) -> Counter[str]:
     counts = pc.coalesce(reviews["sentiment"], reviews["sentiment_note"]).value_counts().to_pylist()
     return Counter({count["values"]: count["counts"] for count in counts})
 
 
 def score_file(
-    model: Model,
-    path: Path | None,
-    options: ReadOptions,
-    target: Target,
-    tally: Tally,
-    *,
-    mode: Mode = "auto",
-    sentences: bool = False,
-    threads: int | None = None,
-    referrals: Referrals | None = None,
+    scorer: Scorer, path: Path | None, options: ReadOptions, target: Target, tally: Tally, threads: int | None
 ) -> None:
     refuse_overwriting(path, target.path)
     with open_table(path, options, tally) as source:
         places = text_columns(source, options)
         tally.notes.append(f"Scored the text in {listed(source.schema.names[place] for place in places)}.")
-        # A review's text beside each of its sentences would grow with the square of its length.
-        kept = [place for place in range(len(source.schema)) if not (sentences and place in places)]
-        ours = [*SENTENCE_SCHEMA, *REVIEW_SCHEMA] if sentences else REVIEW_SCHEMA
-        with open_writer(target, output_schema(source.schema, kept, ours, tally)) as writer:
+        schema = output_schema(source.schema, scorer.kept(len(source.schema), places), scorer.ours, tally)
+        with open_writer(target, schema) as writer:
 
             def answer(numbered: tuple[Block, int]) -> tuple[Iterator[Any], Counter[str]]:
-                block, before = numbered
-                texts = joined_text(block, places)
-                if sentences:
-                    table = model.answer(texts, mode, 1, True, referrals)
-                    reviews = reviews_of(table)
-                    blocks = _sentence_blocks([block[place] for place in kept], table, before)
-                else:
-                    reviews = model.answer(texts, mode, 1, False, referrals)
-                    blocks = iter([[*block, *columns_of(reviews)]])
+                blocks, reviews = scorer.answer(numbered[0], places, numbered[1])
                 encoded = map(writer.encode, blocks)
                 return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
 
             # A second stage takes the rows in order, so that a limit on calls always falls in one place.
-            workers = 1 if referrals and referrals.second else min(thread_count(threads), _MOST_THREADS)
+            in_order = scorer.referrals and scorer.referrals.second
+            workers = 1 if in_order else min(thread_count(threads), _MOST_THREADS)
             for pieces, outcomes in ordered_map(answer, _numbered(source.blocks), workers):
                 for piece in pieces:
                     writer.write(piece)

@@ -1,24 +1,23 @@
 """`tenor calibrate`."""
 
 import json
-import sys
 from typing import Annotated
 
 import typer
 
 from tenor.cli import options as o
 from tenor.cli import second as s
-from tenor.cli.figures import print_calibration, say_labels
-from tenor.cli.terminal import counted, progress, say, say_how_read
-from tenor.labelled_file import read_labelled
-from tenor.labels import read_labels
+from tenor.cli.figures import print_calibration
+from tenor.cli.labelled import LabelledOptions
+from tenor.cli.terminal import counted, progress, say
 from tenor.model import load
-from tenor.tables.source import Reading
+from tenor.second.stage import Run
 
 
 def calibrate(
     file: o.FileArgument,
     output: o.ModelOutputOption,
+    *,
     max_error: Annotated[
         float | None,
         typer.Option(help="How often the rows that tenor answers itself may be wrong. Needs labels."),
@@ -34,38 +33,21 @@ def calibrate(
     sample: Annotated[
         int, typer.Option(min=1, help="The most rows to certify on, where there is a second stage.")
     ] = 5000,
-    text: o.TextOption = None,
-    label: o.LabelOption = None,
-    scale: o.ScaleOption = None,
-    mapping: o.MapOption = None,
+    reader: LabelledOptions,
     model: o.ModelOption = None,
     mode: o.ModeOption = "auto",
-    second: s.SpecOption = None,
-    second_labels: s.LabelsOption = None,
-    url: s.UrlOption = None,
-    max_calls: s.MaxCallsOption = None,
-    concurrency: s.ConcurrencyOption = None,
-    timeout: s.TimeoutOption = 60,
-    cache: s.CacheOption = None,
-    dry_run: s.DryRunOption = False,
+    second: s.SecondOrDryRun,
     seed: o.SeedOption = 0,
     as_json: o.JsonOption = False,
-    sheet: o.SheetOption = None,
-    read_as: o.FromOption = None,
-    encoding: o.EncodingOption = None,
-    delimiter: o.DelimiterOption = None,
-    header_row: o.HeaderOption = None,
     threads: o.ThreadsOption = None,
 ) -> None:
     """Choose which rows tenor answers itself, with a certified bound or within a budget."""
     from tenor.calibrating import Wish, calibrate_model  # SciPy would slow the other commands
     from tenor.training.training import Progress
 
-    source, reading, state, base = o.stream_or_path(file), Reading(), Progress("Scoring"), load(model)
-    wish, labelled = (
-        Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads),
-        max_error is not None or label is not None,
-    )
+    source, state, base, run = o.stream_or_path(file), Progress("Scoring"), load(model), Run()
+    wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
+    labelled = max_error is not None or reader.label is not None
     wish.check(labelled, second is not None)
     o.check_output(source, output)
     if source and base.card.get("name") == source.name:
@@ -73,18 +55,11 @@ def calibrate(
             f"Warning: the model was trained on a file called {source.name}. "
             "A bound holds only on rows that it never saw."
         )
-    options = o.read_options(text, read_as, encoding, delimiter, header_row, sheet)
-    with progress(lambda: ("Reading", reading.share_done), sys.stderr.isatty()):
-        table = read_labelled(source, options, label if labelled else False, reading, keep=False)
-    say_how_read(reading)
-    labels = read_labels(table.labels, o.parse_scale(scale), o.parse_mapping(mapping)) if labelled else None
-    if labels:
-        say_labels(labels)
-    stage = s.second_stage(second, second_labels, url, max_calls, concurrency, timeout, cache, dry_run)
-    with progress(lambda: (state.doing + s.calls_so_far(stage), state.share), sys.stderr.isatty()):
-        calibrated = calibrate_model(base, table.texts, labels, stage, wish, state)
-    s.say_calls(stage)
-    if dry_run:
+    table, labels = reader.read(source) if labelled else (reader.read_texts(source), None)
+    with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
+        calibrated = calibrate_model(base, table.texts, labels, second, wish, state, run)
+    s.say_calls(second)
+    if second and second.dry_run:
         return
     calibrated.save(output)
     say(f"Wrote {output}")
@@ -93,7 +68,7 @@ def calibrate(
         print(json.dumps(calibration, indent=2))
     else:
         print_calibration(calibration)
-    if stage and (failed := calibration["second_failed"]):
-        causes = stage.calls.causes()
-        say(f"The second stage failed on {counted(failed, 'row')}, which count as disagreements: {causes}.")
+    if failed := calibration["second_failed"]:
+        rows = counted(failed, "row")
+        say(f"The second stage failed on {rows}, which count as disagreements: {run.causes()}.")
         raise typer.Exit(s.INCOMPLETE)

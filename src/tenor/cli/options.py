@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tenor.cascade.engine import Mode
+from tenor.cli.groups import Group
 from tenor.errors import LabelError, TenorError
 from tenor.tables.formats import READABLE
 from tenor.tables.source import ReadOptions
@@ -23,39 +24,10 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for script
 FileArgument = Annotated[
     Path, typer.Argument(help="A table, a folder of text files, or - for standard input.")
 ]
-TextOption = Annotated[
-    list[str] | None,
-    typer.Option("--text", metavar="COLUMN", help="The text column. Repeat it to join several."),
-]
-SheetOption = Annotated[
-    str | None, typer.Option("--sheet", help="The sheet of a workbook, by name or number.")
-]
-FromOption = Annotated[str | None, typer.Option("--from", help=f"The input's format: {', '.join(READABLE)}.")]
-EncodingOption = Annotated[
-    str | None, typer.Option("--encoding", help="The input's encoding, such as cp1252.")
-]
-DelimiterOption = Annotated[
-    str | None, typer.Option("--delimiter", help="The input's separator: one character, or 'tab'.")
-]
-HeaderOption = Annotated[
-    int | None,
-    typer.Option("--header-row", min=0, max=10_000, help="The row that names the columns; 0 if none does."),
-]
 
-LabelOption = Annotated[
-    str | None, typer.Option("--label", metavar="COLUMN", help="The column of labels or stars.")
-]
 ScaleOption = Annotated[
     str | None,
     typer.Option("--scale", metavar="WORST..BEST", help="The ends of the ratings' scale, such as 1..5."),
-]
-MapOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map",
-        metavar="LABEL=MEANING",
-        help="What a label means: positive, negative, neutral, mixed or skip.",
-    ),
 ]
 ScratchOption = Annotated[
     bool, typer.Option("--from-scratch", help="Train a fast stage anew, in place of adapting a model.")
@@ -79,16 +51,27 @@ def check_output(source: Path | None, output: Path) -> None:
         raise TenorError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
 
 
-def read_options(
-    text: list[str] | None,
-    read_as: str | None,
-    encoding: str | None,
-    delimiter: str | None,
-    header_row: int | None,
-    sheet: str | None,
+def _read_options(
+    text: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="The text column. Repeat it to join several.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook, by name or number.")] = None,
+    read_as: Annotated[
+        str | None, typer.Option("--from", help=f"The input's format: {', '.join(READABLE)}.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="The input's encoding, such as cp1252.")] = None,
+    delimiter: Annotated[
+        str | None, typer.Option(help="The input's separator: one character, or 'tab'.")
+    ] = None,
+    header_row: Annotated[
+        int | None, typer.Option(min=0, max=10_000, help="The row that names the columns; 0 if none does.")
+    ] = None,
 ) -> ReadOptions:
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
     return ReadOptions(tuple(text or ()), read_as, encoding, delimiter, header_row, sheet)
+
+
+FileOptions = Annotated[ReadOptions, Group(_read_options)]
 
 
 def parse_scale(scale: str | None) -> tuple[float, float] | None:
@@ -99,7 +82,7 @@ def parse_scale(scale: str | None) -> tuple[float, float] | None:
     return float(found[1]), float(found[2])
 
 
-def parse_mapping(pairs: list[str] | None, option: str = "--map") -> dict[str, str]:
+def parse_mapping(pairs: list[str] | None, option: str) -> dict[str, str]:
     if wrong := [pair for pair in pairs or () if "=" not in pair]:
         raise LabelError(f"{option} takes a label and its meaning, as in 2=positive; not {wrong[0]!r}.")
     return dict(pair.rpartition("=")[::2] for pair in pairs or ())

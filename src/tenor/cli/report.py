@@ -1,7 +1,6 @@
 """`tenor report`."""
 
 import json
-import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,19 +8,19 @@ from typing import Annotated, Literal
 import typer
 
 from tenor.cli import options as o
-from tenor.cli.terminal import counted, progress, say, say_how_read
+from tenor.cli.terminal import counted, progress, reading_aloud, say
 from tenor.errors import TenorError
 from tenor.model import load
-from tenor.tables.source import Reading, columns_of
+from tenor.tables.source import columns_of
 from tenor.tables.writing import Target, open_writer
 
 
 def report(
     file: o.FileArgument,
+    *,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The page to write, such as report.html.")
     ] = None,
-    text: o.TextOption = None,
     date: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of dates, or 'none'.")
     ] = None,
@@ -44,11 +43,7 @@ def report(
     as_json: o.JsonOption = False,
     model: o.ModelOption = None,
     mode: o.ModeOption = "auto",
-    sheet: o.SheetOption = None,
-    read_as: o.FromOption = None,
-    encoding: o.EncodingOption = None,
-    delimiter: o.DelimiterOption = None,
-    header_row: o.HeaderOption = None,
+    options: o.FileOptions,
     threads: o.ThreadsOption = None,
 ) -> None:
     """Write one page that says what people complain about, even in their five-star reviews."""
@@ -57,34 +52,19 @@ def report(
     from tenor.report.findings import find
     from tenor.report.page import Report
 
-    started, source, reading, table = (
-        time.perf_counter(),
-        o.stream_or_path(file),
-        Reading(),
-        themes and Target(themes),
-    )
+    started, source, table = time.perf_counter(), o.stream_or_path(file), themes and Target(themes)
     if not (output or themes or as_json):
         raise TenorError("Name the page to write, as in -o report.html, or ask for --themes or --json.")
     for path in filter(None, (output, themes)):
         o.check_output(source, path)
     if output and themes and output.resolve() == themes.resolve():
         raise TenorError("The page and the themes need a file each.")
-    options, chosen, ends = (
-        o.read_options(text, read_as, encoding, delimiter, header_row, sheet),
-        load(model),
-        o.parse_scale(scale),
-    )
-    with progress(lambda: ("Reading", reading.share_done), sys.stderr.isatty()):
+    chosen, ends = load(model), o.parse_scale(scale)
+    with reading_aloud() as reading:
         columns, used = read_columns(source, options, {"date": date, "group": group, "stars": stars}, reading)
-    say_how_read(reading)
-    with progress(
-        lambda: (f"Looking through {counted(len(columns.texts), 'review')}", None), sys.stderr.isatty()
-    ):
-        made = Report(
-            find(columns, chosen, mode, threads, date_order, ends),
-            title or (source.name if source else "") or "Reviews",
-            used,
-        )
+    with progress(lambda: (f"Looking through {counted(len(columns.texts), 'review')}", None)):
+        findings = find(columns, chosen, mode, threads, date_order, ends)
+        made = Report(findings, title or (source.name if source else "") or "Reviews", used)
         if output:
             made.save(output)
         if table:

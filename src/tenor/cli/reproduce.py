@@ -1,6 +1,5 @@
 """`tenor reproduce`. scikit-learn is imported inside the commands, because it takes a second."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -67,7 +66,7 @@ def two_stage(
 
     run, texts = Experiment(read_polarity(reviews), quick, threads), read_unlabelled(unlabelled)
     with _writing(output):
-        with progress(lambda: run.doing, bar=sys.stderr.isatty()):
+        with progress(lambda: run.doing):
             report = reproduce_two_stage(run, texts, cache or user_cache_path("tenor"))
         _deliver(report, output, "two-stage.md")
 
@@ -91,7 +90,7 @@ def hcrf(
 
     run = Experiment(read_amazon(reviews, each=30 if quick else 200), quick, threads)
     with _writing(output):
-        with progress(lambda: run.doing, bar=sys.stderr.isatty()):
+        with progress(lambda: run.doing):
             report, curve = reproduce_hcrf(run, review or [])
         _deliver(report, output, "hcrf.md")
         if output:

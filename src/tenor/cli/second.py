@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from tenor.cli.groups import Group
 from tenor.cli.options import parse_mapping
 from tenor.cli.terminal import counted, say
 from tenor.errors import TenorError
@@ -13,71 +14,70 @@ from tenor.second.stage import SecondStage
 
 INCOMPLETE = 3  # the exit status when rows meant for the second stage did not get its answer
 
-SpecOption = Annotated[
-    str | None,
-    typer.Option(
-        "--second", metavar="SPEC", help="A costly model: python:MODULE:FUNCTION, hf:NAME or openai:MODEL."
-    ),
-]
-LabelsOption = Annotated[
-    list[str] | None,
-    typer.Option("--second-label", metavar="LABEL=MEANING", help="What one of its labels means."),
-]
-UrlOption = Annotated[
-    str | None, typer.Option("--second-url", help="The endpoint's address, such as http://localhost:8000/v1.")
-]
-MaxCallsOption = Annotated[
-    int | None,
-    typer.Option(
-        "--max-calls", min=0, help="The most texts to send. For an endpoint, the default is 10,000."
-    ),
-]
-ConcurrencyOption = Annotated[
-    int | None,
-    typer.Option(
-        "--concurrency", min=1, max=256, help="Calls at once. The default is 8 for an endpoint, else 1."
-    ),
-]
-TimeoutOption = Annotated[
-    float, typer.Option("--timeout", help="The seconds that an endpoint may stay silent.")
-]
-CacheOption = Annotated[
-    str | None,
-    typer.Option(
-        "--cache",
-        metavar="FOLDER",
-        help="Where its answers are kept, or 'none'. The default is your cache folder.",
-    ),
-]
-DryRunOption = Annotated[
-    bool, typer.Option("--dry-run", help="Count the calls, but make none and write nothing.")
-]
 
-
-def second_stage(
-    spec: str | None,
-    labels: list[str] | None,
-    url: str | None,
-    max_calls: int | None,
-    concurrency: int | None,
-    timeout: float,
-    cache: str | None,
-    dry_run: bool,
+def _second_stage(
+    spec: Annotated[
+        str | None,
+        typer.Option(
+            "--second",
+            metavar="SPEC",
+            help="A costly model: python:MODULE:FUNCTION, hf:NAME or openai:MODEL.",
+        ),
+    ] = None,
+    second_label: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL=MEANING", help="What one of its labels means.")
+    ] = None,
+    second_url: Annotated[
+        str | None, typer.Option(help="The endpoint's address, such as http://localhost:8000/v1.")
+    ] = None,
+    max_calls: Annotated[
+        int | None,
+        typer.Option(min=0, help="The most texts to send. For an endpoint, the default is 10,000."),
+    ] = None,
+    concurrency: Annotated[
+        int | None,
+        typer.Option(min=1, max=256, help="Calls at once. The default is 8 for an endpoint, else 1."),
+    ] = None,
+    timeout: Annotated[float, typer.Option(help="The seconds that an endpoint may stay silent.")] = 60,
+    cache: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FOLDER", help="Where its answers are kept, or 'none'. The default is your cache folder."
+        ),
+    ] = None,
 ) -> SecondStage | None:
     if spec is None:
-        if labels or url or max_calls is not None or dry_run:
-            raise TenorError("--second-label, --second-url, --max-calls and --dry-run need --second.")
+        if second_label or second_url or max_calls is not None:
+            raise TenorError("--second-label, --second-url and --max-calls need --second.")
         return None
     return SecondStage(
         spec,
-        labels=parse_mapping(labels, "--second-label"),
-        url=url,
+        labels=parse_mapping(second_label, "--second-label"),
+        url=second_url,
         max_calls=max_calls,
         concurrency=concurrency,
         timeout=timeout,
         cache=True if cache is None else cache != "none" and Path(cache),
-        dry_run=dry_run,
     )
+
+
+SecondOptions = Annotated[SecondStage | None, Group(_second_stage)]
+
+
+def _rehearsed(
+    second: SecondOptions,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the calls, but make none and write nothing.")
+    ] = False,
+) -> SecondStage | None:
+    if second:
+        second.dry_run = dry_run
+    elif dry_run:
+        raise TenorError("For --dry-run you need --second.")
+    return second
+
+
+SecondOrDryRun = Annotated[SecondStage | None, Group(_rehearsed)]
 
 
 def calls_so_far(second: SecondStage | None) -> str:

@@ -44,8 +44,8 @@ class PrintableStream(io.RawIOBase):
 
 
 @contextmanager
-def progress(state: Callable[[], tuple[str, float | None]], bar: bool) -> Iterator[None]:
-    """Report what is being done and its share done, as a bar or else as a line now and then."""
+def progress(state: Callable[[], tuple[str, float | None]], bar: bool = True) -> Iterator[None]:
+    """Report what is being done and its share done, as a bar on a terminal or else as a line now and then."""
     finished = threading.Event()
 
     def draw() -> None:
@@ -62,7 +62,7 @@ def progress(state: Callable[[], tuple[str, float | None]], bar: bool) -> Iterat
                 )
 
     def report() -> None:
-        if bar and not finished.wait(0.3):
+        if bar and sys.stderr.isatty() and not finished.wait(0.3):
             draw()
         while not finished.wait(_LOG_SECONDS):
             description, share = state()
@@ -75,3 +75,12 @@ def progress(state: Callable[[], tuple[str, float | None]], bar: bool) -> Iterat
     finally:
         finished.set()
         reporter.join()
+
+
+@contextmanager
+def reading_aloud() -> Iterator[Reading]:
+    """Shows how far a file has been read, and then how it was."""
+    reading = Reading()
+    with progress(lambda: ("Reading", reading.share_done)):
+        yield reading
+    say_how_read(reading)

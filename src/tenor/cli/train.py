@@ -1,7 +1,6 @@
 """`tenor train`."""
 
 import json
-import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +8,10 @@ from typing import Annotated
 import typer
 
 from tenor.cli import options as o
-from tenor.cli.figures import print_training, say_labels
-from tenor.cli.terminal import counted, progress, say, say_how_read
-from tenor.labelled_file import read_labelled
-from tenor.labels import read_labels
+from tenor.cli.figures import print_training
+from tenor.cli.labelled import LabelledOptions
+from tenor.cli.terminal import counted, progress, say
 from tenor.model import load
-from tenor.tables.source import Reading
 
 _LEFT_OUT = {"empty": "with no text to judge", "too_long": "with a text over 10 MB"}
 
@@ -22,10 +19,7 @@ _LEFT_OUT = {"empty": "with no text to judge", "too_long": "with a text over 10 
 def train(
     file: o.FileArgument,
     output: o.ModelOutputOption,
-    text: o.TextOption = None,
-    label: o.LabelOption = None,
-    scale: o.ScaleOption = None,
-    mapping: o.MapOption = None,
+    reader: LabelledOptions,
     model: Annotated[
         Path | None, typer.Option(help="The model to adapt. The default is the bundled one.")
     ] = None,
@@ -33,28 +27,17 @@ def train(
     balance: o.BalanceOption = True,
     seed: o.SeedOption = 0,
     as_json: o.JsonOption = False,
-    sheet: o.SheetOption = None,
-    read_as: o.FromOption = None,
-    encoding: o.EncodingOption = None,
-    delimiter: o.DelimiterOption = None,
-    header_row: o.HeaderOption = None,
     threads: o.ThreadsOption = None,
 ) -> None:
     """Learn your own domain from a file of labelled reviews, and say whether it helped."""
     from tenor.training.training import Progress, Settings, train_model  # SciPy would slow the other commands
 
-    started, source, reading, state = time.perf_counter(), o.stream_or_path(file), Reading(), Progress()
+    started, source, state = time.perf_counter(), o.stream_or_path(file), Progress()
     o.check_output(source, output)
-    options = o.read_options(text, read_as, encoding, delimiter, header_row, sheet)
-    settings = Settings(
-        load(model), from_scratch, balance, seed, threads, source.name if source else "standard input"
-    )
-    with progress(lambda: ("Reading", reading.share_done), sys.stderr.isatty()):
-        table = read_labelled(source, options, label, reading, keep=False)
-    say_how_read(reading)
-    labels = read_labels(table.labels, o.parse_scale(scale), o.parse_mapping(mapping))
-    say_labels(labels)
-    with progress(lambda: (state.doing, state.share), sys.stderr.isatty()):
+    name = source.name if source else "standard input"
+    settings = Settings(load(model), from_scratch, balance, seed, threads, name)
+    table, labels = reader.read(source)
+    with progress(lambda: (state.doing, state.share)):
         trained = train_model(table.texts, labels, settings, state)
     trained.save(output)
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from tenor.report.findings import Columns
-from tenor.score_file import joined_text, text_columns
+from tenor.score_blocks import joined_text
+from tenor.score_file import text_columns
 from tenor.tables.cells import as_strings
 from tenor.tables.columns import ROLES, find_role, listed
 from tenor.tables.reading import open_table

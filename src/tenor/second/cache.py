@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,7 +30,9 @@ class Cache:
         with self._guarded():
             if folder:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
-            path = folder / FILE_NAME if folder else ":memory:"
+            path = (
+                folder / FILE_NAME if folder else ""
+            )  # a private file, so that a server's memory stays flat
             self._store = sqlite3.connect(path, timeout=60, check_same_thread=False)
             self._store.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
@@ -51,10 +53,11 @@ class Cache:
     def key(self, text: str) -> bytes:
         return hashlib.sha256(self._prefix + encode(text)).digest()
 
-    def get(self, key: bytes) -> Reply | None:
+    def get(self, keys: Iterable[bytes]) -> dict[bytes, Reply]:
+        """The replies that it holds, of those asked for."""
         with self._guarded():
-            found = self._store.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone()
-            return json.loads(found[0]) if found else None
+            rows = (self._store.execute("SELECT * FROM replies WHERE key = ?", (key,)) for key in keys)
+            return {key: json.loads(reply) for found in rows for key, reply in found}
 
     def put(self, replies: dict[bytes, Reply]) -> None:
         with self._guarded(), self._store:

@@ -62,4 +62,6 @@ def from_hugging_face(name: str) -> Source:
     )
     files = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir())
     version = f"{folder.resolve()} {files}" if Path(name).is_dir() else f"{name} {folder.name}"
-    return Source(lambda texts: [shares(text) for text in texts], f"hf:{version}", _BATCH, labels=labels)
+    return Source(
+        lambda texts: [shares(text) for text in texts], f"hf:{version}", _BATCH, labels=labels, prepare=parts
+    )

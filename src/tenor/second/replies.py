@@ -31,6 +31,7 @@ class Source(NamedTuple):
     concurrency: int = 1
     max_calls: int | None = None
     labels: Sequence[str] = ()  # where they are known beforehand
+    prepare: Callable[[], Any] = lambda: None  # loads now what the first call would
 
 
 class Answer(NamedTuple):

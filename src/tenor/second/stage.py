@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tenor.cascade.scoring import OVER_MAX_CALLS, SECOND_FAILED, UNSURE
 from tenor.errors import LabelError, TenorError
@@ -28,10 +29,23 @@ class Calls:
     sent: int = 0  # in a dry run, those that would be
     cached: int = 0
     over_max_calls: int = 0
+
+
+@dataclass
+class Run:
+    """One job's dealings with a second stage. What fails in one run is tried again in the next."""
+
+    outcomes: dict[bytes, Answer | int] = field(default_factory=dict)  # a text's answer, or a remark
     failures: Counter[str] = field(default_factory=Counter)  # by cause
+    failing: int = 0  # calls in a row
 
     def causes(self) -> str:
         return "; ".join(cause for cause, _ in self.failures.most_common(3))
+
+
+class _Batch(NamedTuple):
+    texts: dict[bytes, str]
+    done: threading.Event
 
 
 def _source(model: Any, url: str | None, timeout: float) -> Source:
@@ -51,6 +65,7 @@ class SecondStage:
     `model` is a function from a list of texts to a list of replies, or `python:MODULE:FUNCTION`, `hf:NAME`
     or `openai:MODEL`. `labels` maps its labels to sentiments. `max_calls` caps the distinct texts that this
     object sends. `cache` is a folder, or False; a function's replies are kept there only under a `name`.
+    Threads may share one.
     """
 
     def __init__(
@@ -77,27 +92,27 @@ class SecondStage:
         self.max_calls = self._source.max_calls if max_calls is None else max_calls
         self.dry_run, self.calls = dry_run, Calls()
         self._concurrency = concurrency or self._source.concurrency
-        self._turn, self._counting = threading.Lock(), threading.Lock()
-        self._answers: dict[bytes, Answer] = {}
-        self._remarks: dict[bytes, int] = {}  # for the texts that this run could not get answered
-        self._failing, self._understood = 0, False
+        self._lock, self._turns = threading.RLock(), threading.Semaphore(self._concurrency)
+        # Runs may overlap, as a server's do. Each text is claimed by one, and the others wait for it.
+        self._claims: dict[bytes, threading.Event] = {}
+        self._unsent: set[bytes] = set()
+        self._understood = False
 
-    def try_again(self) -> None:
-        """Forget what failed, so that a new run may send it."""
-        with self._turn:
-            self._remarks, self._failing = {}, 0
+    def prepare(self) -> None:
+        """Load the model now, and not for the first text that needs it."""
+        self._source.prepare()
 
-    def _fail(self, cause: str, texts: int = 1) -> None:
-        with self._counting:
-            self.calls.failures[cause] += texts
+    def _fail(self, run: Run, cause: str, texts: int = 1) -> None:
+        with self._lock:
+            run.failures[cause] += texts
 
-    def _call(self, texts: dict[bytes, str]) -> dict[bytes, Reply]:
-        """One batch's usable replies, which are in the cache before anything else can go wrong."""
-        if self._failing >= _GIVE_UP:
-            self._fail(f"not sent, after {_GIVE_UP} calls in a row had failed", len(texts))
+    def _ask(self, texts: dict[bytes, str], run: Run) -> dict[bytes, Reply]:
+        if run.failing >= _GIVE_UP:
+            self._fail(run, f"not sent, after {_GIVE_UP} calls in a row had failed", len(texts))
             return {}
-        with self._counting:
+        with self._lock:
             self.calls.sent += len(texts)
+            self._unsent.difference_update(texts)
         replies = {}
         try:
             given = list(self._source.ask(list(texts.values())))
@@ -106,64 +121,91 @@ class SecondStage:
         except Exception as error:  # the model is the user's, and may raise anything
             if isinstance(error, TenorError) and not isinstance(error, NoReplyError):
                 raise
-            self._fail(
-                str(error) if isinstance(error, NoReplyError) else f"{type(error).__name__}: {error}"[:200],
-                len(texts),
-            )
+            cause = str(error) if isinstance(error, NoReplyError) else f"{type(error).__name__}: {error}"
+            self._fail(run, cause[:200], len(texts))
             given = []
         for key, own in zip(texts, given, strict=False):
             try:
                 replies[key] = as_reply(own)
             except NoReplyError as error:
-                self._fail(str(error))
-        self._cache.put(replies)
-        self._failing = 0 if replies else self._failing + 1
+                self._fail(run, str(error))
+        run.failing = 0 if replies else run.failing + 1
         return replies
 
-    def _settle(self, replies: dict[bytes, Reply]) -> None:
+    def _release(self, batch: _Batch) -> None:
+        with self._lock:
+            if not batch.done.is_set():
+                self._unsent.difference_update(batch.texts)
+                for key in batch.texts:
+                    del self._claims[key]
+                batch.done.set()
+
+    def _call(self, run: Run, batch: _Batch) -> dict[bytes, Reply]:
+        """One batch's usable replies, which are in the cache before anything else can go wrong."""
+        with self._turns:
+            replies = self._ask(batch.texts, run)
+        self._cache.put(replies)
+        self._release(batch)
+        return replies
+
+    def _settle(self, replies: dict[bytes, Reply], run: Run) -> None:
         unknown = []
         for key, reply in replies.items():
             try:
-                self._answers[key], self._understood = self._meanings.answer(reply), True
+                run.outcomes[key], self._understood = self._meanings.answer(reply), True
             except LabelError as error:
                 unknown.append(str(error))
         if unknown and not self._understood:  # a missing mapping, not a stray reply
             raise LabelError(unknown[0])
         for cause in unknown:
-            self._fail(cause)
+            self._fail(run, cause)
 
-    def _send(self, texts: dict[bytes, str]) -> None:
+    def _claim(self, texts: dict[bytes, str], run: Run) -> list[_Batch]:
+        """Batches of as many texts as `max_calls` has room for."""
         pairs, size = list(texts.items()), self._source.batch
-        batches = [dict(pairs[start : start + size]) for start in range(0, len(pairs), size)]
+        if self.max_calls is not None:
+            room = max(self.max_calls - self.calls.sent - len(self._unsent), 0)
+            self.calls.over_max_calls += len(pairs[room:])
+            run.outcomes |= {key: OVER_MAX_CALLS for key, _ in pairs[room:]}
+            del pairs[room:]
+        if self.dry_run:
+            self.calls.sent += len(pairs)
+            run.outcomes |= {key: UNSURE for key, _ in pairs}
+            return []
+        batches = [
+            _Batch(dict(pairs[at : at + size]), threading.Event()) for at in range(0, len(pairs), size)
+        ]
+        self._claims.update((key, batch.done) for batch in batches for key in batch.texts)
+        self._unsent.update(key for key, _ in pairs)
+        return batches
+
+    def answer(self, texts: Sequence[str], run: Run) -> list[Answer | int]:
+        """Each text's answer, or the remark that says why it has none."""
+        keys = [self._cache.key(text) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in run.outcomes}
+        with self._lock:
+            awaited = {key: self._claims[key] for key in new if key in self._claims}
+            cached = self._cache.get(new)
+            self.calls.cached += len(cached)
+            self._settle(cached, run)
+            batches = self._claim(
+                {key: text for key, text in new.items() if key not in cached and key not in awaited}, run
+            )
         pool = ThreadPoolExecutor(self._concurrency)
         try:
-            for replies in (pool.map if self._concurrency > 1 else map)(self._call, batches):
-                self._settle(replies)
+            side_by_side = self._concurrency > 1 and len(batches) > 1
+            for replies in (pool.map if side_by_side else map)(partial(self._call, run), batches):
+                self._settle(replies, run)
         finally:
             pool.shutdown(cancel_futures=True)
-
-    def answer(self, texts: Sequence[str]) -> list[Answer | int]:
-        """Each text's answer, or the remark that says why it has none."""
-        with self._turn:
-            keys = [self._cache.key(text) for text in texts]
-            new = {
-                key: text
-                for key, text in zip(keys, texts, strict=True)
-                if key not in self._answers and key not in self._remarks
-            }
-            cached = {key: reply for key in new if (reply := self._cache.get(key)) is not None}
-            self.calls.cached += len(cached)
-            self._settle(cached)
-            wanted = [key for key in new if key not in cached]
-            room = len(wanted) if self.max_calls is None else max(self.max_calls - self.calls.sent, 0)
-            self.calls.over_max_calls += len(wanted[room:])
-            self._remarks |= dict.fromkeys(wanted[room:], OVER_MAX_CALLS)
-            if self.dry_run:
-                self.calls.sent += len(wanted[:room])
-                self._remarks |= dict.fromkeys(wanted[:room], UNSURE)
-            else:
-                self._send({key: new[key] for key in wanted[:room]})
-            return [self._answers.get(key) or self._remarks.setdefault(key, SECOND_FAILED) for key in keys]
+            for batch in batches:
+                self._release(batch)
+        for done in awaited.values():
+            done.wait()
+        self._settle(replies := self._cache.get(awaited), run)
+        if lost := len(awaited) - len(replies):
+            self._fail(run, "a call that was already under way failed", lost)
+        return [run.outcomes.setdefault(key, SECOND_FAILED) for key in keys]
 
 
 Second: TypeAlias = SecondStage | str | Callable[[list[str]], Any] | None

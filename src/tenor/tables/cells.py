@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import simplejson
 
-from tenor.arrays import bitmap, flags_of, number_array, strings
+from tenor.arrays import bitmap, flags_of, number_array, numbers_of, strings
 from tenor.tables.source import Column
 
 # A key that one JSON object lacks, which is not the same as null.
 ABSENT = ...
-_CAST_AS_TEXT = (pa.string(), pa.large_string(), pa.string_view(), pa.float32(), pa.bool_(), pa.date32())
+STRING_TYPES = (pa.string(), pa.large_string(), pa.string_view())
+_CAST_AS_TEXT = (*STRING_TYPES, pa.float32(), pa.bool_(), pa.date32())
 _STEPS = 10_000
 
 
@@ -69,7 +70,7 @@ def _fractions() -> pa.Array:
 
 def _float_strings(column: pa.Array) -> pa.Array:
     """Scores have four decimals, and looking those up is five times faster than printing them."""
-    values = np.frombuffer(column.buffers()[1], np.float64, len(column), 8 * column.offset)
+    values = numbers_of(column, np.float64)
     steps = np.rint(values.clip(-1, 1) * _STEPS) + 0.0
     if (steps / _STEPS).tobytes() == values.tobytes() and not np.isnan(steps).any():
         valid = bitmap(flags_of(column.is_valid()))
@@ -91,7 +92,9 @@ def as_strings(column: Column) -> pa.Array:
 
 def as_arrow(column: Column, kind: pa.DataType) -> pa.Array:
     if not isinstance(column, list):
-        return column
+        if column.type == kind:
+            return column
+        return pa.nulls(len(column), kind) if column.null_count == len(column) else column.cast(kind)
     if kind == pa.string():
         return as_strings(column)
     return pa.array(

@@ -87,12 +87,12 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:40]) + (f" and {len(shown) - 40:,} more" if len(shown) > 40 else "")
 
 
-def _named_column(names: Sequence[str], wanted: str, option: str) -> int:
+def named_column(names: Sequence[str], wanted: str, option: str) -> int:
     found = [place for place, name in enumerate(names) if name == wanted]
     found = found or [place for place, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
     if not found:
         raise TableError(
-            f"Column {wanted!r} not found; the file has {listed(names)}. Choose one with {option}."
+            f"Column {wanted!r} not found; the table has {listed(names)}. Choose one with {option}."
         )
     if len(found) > 1:
         raise TableError(f"{len(found)} columns are called {wanted!r}. Rename all but one.")
@@ -112,7 +112,7 @@ def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Seq
     `sample` holds some cells of each column.
     """
     if chosen:
-        return list(dict.fromkeys(_named_column(names, wanted, "--text") for wanted in chosen))
+        return list(dict.fromkeys(named_column(names, wanted, "--text") for wanted in chosen))
     places, lengths = set(range(len(names))), [_mean_words(cells) for cells in sample]
     named = {place for place in places if names_text(names[place], ())}
     prose = {place for place in places if lengths[place] >= 3 and not _words(names[place]) & _OTHER_WORDS}
@@ -141,7 +141,7 @@ def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Seq
 def find_label(names: Sequence[str], chosen: str | None) -> int:
     """The place of the chosen column, or of the one whose name plainly says that it holds labels."""
     if chosen is not None:
-        return _named_column(names, chosen, "--label")
+        return named_column(names, chosen, "--label")
     # In a file that tenor scored, `sentiment` is its own answer.
     ours = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
     for usual in _LABEL_WORDS:
@@ -163,7 +163,7 @@ def find_label(names: Sequence[str], chosen: str | None) -> int:
 def find_role(names: Sequence[str], role: str, chosen: str | None) -> list[int]:
     """The places of the chosen column or, unless that is "none", of those named like one of the ROLES."""
     if chosen is not None:
-        return [] if chosen == "none" and chosen not in names else [_named_column(names, chosen, f"--{role}")]
+        return [] if chosen == "none" and chosen not in names else [named_column(names, chosen, f"--{role}")]
     for usual, beside in ROLES[role]:
         if found := [
             place

@@ -1,72 +1,23 @@
-"""Reading XLSX workbooks."""
+"""Finding the table in an XLSX workbook."""
 
-import re
 import warnings
 from collections.abc import Iterator
-from datetime import datetime, time
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
-
-import openpyxl
-from openpyxl.cell.read_only import EMPTY_CELL
-from openpyxl.styles.numbers import is_datetime
-from openpyxl.utils.escape import unescape
 
 from tenor.errors import TableError
 from tenor.tables.cells import cell_text
 from tenor.tables.columns import find_text, listed, plain_name
+from tenor.tables.excel_cells import Sheet, Workbook
 from tenor.tables.header import SAMPLE_ROWS, Header, describe, extent, find_header
 from tenor.tables.loose import loose_source
 from tenor.tables.source import Reading, ReadOptions, Source
 
-_ZERO_PADDED = re.compile("00+")
-
-
-def _value(cell: Any) -> Any:
-    """What the cell shows, where that differs in more than style from what it stores."""
-    value = cell.value
-    if type(value) is str:
-        return unescape(value)
-    if type(value) is int and _ZERO_PADDED.fullmatch(cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    if (
-        type(value) is datetime
-        and value.time() == time()
-        and is_datetime(cell.number_format.lower()) == "date"
-    ):
-        return value.date()
-    return value
-
-
-def _open(file: IO[bytes], computed: bool) -> Any:
-    return openpyxl.load_workbook(file, read_only=True, data_only=computed, keep_links=False)
-
-
-def _cells(sheet: Any) -> Iterator[Any]:
-    sheet.reset_dimensions()  # some writers state them wrongly, which would cut rows off
-    yield from sheet.iter_rows()
-
-
-def _rows(file: IO[bytes], sheet: Any) -> Iterator[list[Any]]:
-    """A formula that was never computed is read as its text: libraries save a review like "=)" as one."""
-    formulas = None
-    for number, cells in enumerate(_cells(sheet)):
-        row = [_value(cell) for cell in cells]
-        # Such a cell is stored but has no value. Reading formulas takes a second pass, so it waits for one.
-        if any(cell.value is None and cell is not EMPTY_CELL and not cell.has_style for cell in cells):
-            formulas = formulas or enumerate(_cells(_open(file, computed=False)[sheet.title]))
-            written = next(found for place, found in formulas if place == number)
-            for place, (cell, source) in enumerate(zip(cells, written, strict=True)):
-                # A formula that came to "" has the type "str".
-                if cell.value is None and cell.data_type == "n" and isinstance(source.value, str):
-                    row[place] = source.value
-        yield row
-
 
 class _Sheet:
-    def __init__(self, file: IO[bytes], sheet: Any, options: ReadOptions) -> None:
-        self.title, self.stated_rows = sheet.title, sheet.max_row
-        rows = _rows(file, sheet)
+    def __init__(self, book: Workbook, sheet: Sheet, options: ReadOptions, reading: Reading) -> None:
+        self.title, rows = sheet.title, book.rows(sheet, partial(setattr, reading, "share_done"))
         top = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
         self.rows = chain(top, rows)
         texts = [[cell_text(cell) or "" for cell in row] for row in top]
@@ -83,36 +34,35 @@ class _Sheet:
         return any(data)
 
     def data(self, header: Header, reading: Reading) -> Iterator[tuple[dict[int, Any], int]]:
-        blanks = 0
-        for number, row in enumerate(islice(self.rows, header.first_row, None)):
-            reading.share_done = min(number / self.stated_rows, 1) if self.stated_rows else None
-            filled = [place for place, cell in enumerate(row) if cell is not None]
-            if not any(str(row[place]).strip() for place in filled):
+        blanks, width = 0, len(header.names)
+        for row in islice(self.rows, header.first_row, None):
+            while len(row) > width and row[-1] is None:
+                row.pop()
+            if not any(cell.strip() if type(cell) is str else cell is not None for cell in row):
                 blanks += 1
                 continue
             # In a single column, a blank row is a review with no text.
-            if len(header.names) == 1:
+            if width == 1:
                 yield from [({0: None}, 1)] * blanks
             else:
                 reading.blank_rows += blanks
-            blanks, width = 0, max(len(header.names), filled[-1] + 1)
-            size = sum(len(cell) for cell in row if type(cell) is str)
-            yield dict(enumerate((row + [None] * width)[:width])), size
+            blanks, size = 0, sum([len(cell) for cell in row if type(cell) is str])
+            yield dict(enumerate(row + [None] * (width - len(row)))), size
 
 
-def _named_sheet(book: Any, wanted: str) -> Any:
-    found = [sheet for sheet in book.worksheets if plain_name(sheet.title) == plain_name(wanted)]
-    found += [sheet for number, sheet in enumerate(book.worksheets, 1) if str(number) == wanted]
+def _named_sheet(book: Workbook, wanted: str) -> Sheet:
+    found = [sheet for sheet in book.sheets if plain_name(sheet.title) == plain_name(wanted)]
+    found += [sheet for number, sheet in enumerate(book.sheets, 1) if str(number) == wanted]
     if not found:
-        raise TableError(f"Sheet {wanted!r} not found; the workbook has {listed(book.sheetnames)}.")
+        titles = listed(sheet.title for sheet in book.sheets)
+        raise TableError(f"Sheet {wanted!r} not found; the workbook has {titles}.")
     return found[0]
 
 
-def _choose(file: IO[bytes], options: ReadOptions, reading: Reading) -> _Sheet:
-    book = _open(file, computed=True)
+def _choose(book: Workbook, options: ReadOptions, reading: Reading) -> _Sheet:
     if options.sheet is not None:
-        return _Sheet(file, _named_sheet(book, options.sheet), options)
-    sheets = [_Sheet(file, sheet, options) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        return _Sheet(book, _named_sheet(book, options.sheet), options, reading)
+    sheets = [_Sheet(book, sheet, options, reading) for sheet in book.sheets if sheet.visible]
     filled = [sheet for sheet in sheets if any(sheet.top)]
     if not filled:
         raise TableError("The workbook is empty.")
@@ -132,7 +82,7 @@ def _choose(file: IO[bytes], options: ReadOptions, reading: Reading) -> _Sheet:
 def read_excel(file: IO[bytes], options: ReadOptions, reading: Reading) -> Source:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not use
-            sheet = _choose(file, options, reading)
+            sheet = _choose(Workbook(file), options, reading)
             header = find_header(sheet.top, options)
             reading.notes += describe(header, sheet.top, options)
             names = dict(enumerate(header.names))
@@ -141,5 +91,5 @@ def read_excel(file: IO[bytes], options: ReadOptions, reading: Reading) -> Sourc
             )
     except (TableError, MemoryError):
         raise
-    except Exception as error:  # openpyxl passes on whatever its ZIP and XML readers raise
+    except Exception as error:  # the ZIP and XML readers raise many kinds
         raise TableError(f"The file is damaged or is not an XLSX workbook ({error}).") from error

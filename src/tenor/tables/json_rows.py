@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
@@ -14,6 +15,8 @@ from tenor.tables.loose import loose_source
 from tenor.tables.source import BLOCK_BYTES, MAX_ROW_BYTES, Reading, ReadOptions, Source
 
 _BLANKS = re.compile(r"[ \t\r\n]*")
+# What may stand between two objects, outside an array and inside one.
+_GAP, _COMMA = re.compile(r"[ \t\r\n]*(?={)"), re.compile(r"[ \t\r\n]*,[ \t\r\n]*(?={)")
 _decode = json.JSONDecoder(parse_float=Decimal, strict=False).raw_decode
 
 
@@ -47,6 +50,16 @@ class _Cursor:
             if self.at < len(self.text) or not self._read_more():
                 return self.text[self.at : self.at + 1]
 
+    def objects(self, gap: re.Pattern[str]) -> Iterator[tuple[Any, int]]:
+        """Quickly, the values at hand that another object follows. `value` sees to all that is unusual."""
+        with suppress(RecursionError, ValueError, ArithmeticError):
+            while True:
+                value, end = _decode(self.text, self.at)
+                if not (found := gap.match(self.text, end)):
+                    return
+                size, self.at = end - self.at, found.end()
+                yield value, size
+
     def value(self) -> tuple[Any, int]:
         self.peek()
         while True:
@@ -71,10 +84,12 @@ def _values(cursor: _Cursor) -> Iterator[tuple[Any, int]]:
     """Each top-level value or, of a top-level array, each item."""
     while first := cursor.peek():
         if first != "[":
+            yield from cursor.objects(_GAP)
             yield cursor.value()
             continue
         cursor.at += 1
         while cursor.peek() != "]":
+            yield from cursor.objects(_COMMA)
             yield cursor.value()
             if cursor.peek() not in (",", "]"):
                 raise cursor.fail("expecting ',' or ']'", cursor.at)

@@ -4,18 +4,23 @@ import pickle
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from types import EllipsisType, NoneType
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
+from tenor.arrays import bitmap, number_array, strings
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT
-from tenor.tables.source import BLOCK_BYTES, Block, Reading, Source
+from tenor.tables.source import BLOCK_BYTES, Block, Column, Reading, Source
 
 MAX_COLUMNS = 16_384
 _BLOCK_CELLS = 100_000
+_FIRST_DAY = date(1970, 1, 1).toordinal()
 _TYPES = {
     bool: pa.bool_(),
     int: pa.int64(),
@@ -27,14 +32,32 @@ _TYPES = {
 }
 
 
-def _kinds(cells: list[Any]) -> set[type]:
-    kinds = set(map(type, cells)) - {type(None), type(ABSENT)}
-    if int in kinds and (largest := max(abs(cell) for cell in cells if type(cell) is int)) > 1 << 53:
+def _kinds(cells: list[Any], types: set[type]) -> set[type]:
+    kinds = types - {NoneType, EllipsisType}
+    if int in kinds and (largest := max([abs(cell) for cell in cells if type(cell) is int])) > 1 << 53:
         kinds.add(_LongInt if largest < 1 << 63 else str)
     if Decimal in kinds:
-        exact = all(Decimal(repr(float(cell))) == cell for cell in cells if type(cell) is Decimal)
+        exact = all(Decimal(repr(float(cell))) == cell for cell in {*filter(_is_decimal, cells)})
         kinds = kinds - {Decimal} | {float if exact else str}
     return kinds
+
+
+def _is_decimal(cell: Any) -> bool:
+    return type(cell) is Decimal
+
+
+def _packed(cells: list[Any], types: set[type]) -> Column:
+    """As Arrow where that changes no cell, since all that follows is then many times faster."""
+    valid = bitmap(np.array([cell is not None for cell in cells])) if NoneType in types else None
+    with suppress(UnicodeError, OverflowError):  # half a surrogate pair; a long integer
+        if types <= {str, NoneType}:
+            return strings([cell.encode() if cell else b"" for cell in cells], valid)
+        if types <= {int, NoneType}:
+            return number_array(np.array([cell or 0 for cell in cells], np.int64), valid)
+        if types <= {date, NoneType}:
+            days = np.array([cell.toordinal() if cell else 0 for cell in cells], np.int32) - _FIRST_DAY
+            return number_array(days, valid).view(pa.date32())
+    return cells
 
 
 class _LongInt:
@@ -72,7 +95,7 @@ def _replay(spool: IO[bytes], blocks: int, keys: list[Any], reading: Reading) ->
         for done in range(blocks):
             rows, columns = pickle.load(spool)  # our own private file
             reading.share_done = (done + 1) / blocks
-            yield [columns.get(key) or [ABSENT] * rows for key in keys]
+            yield [columns[key] if key in columns else [ABSENT] * rows for key in keys]
 
 
 def loose_source(
@@ -86,9 +109,12 @@ def loose_source(
     kinds: dict[Any, set[type]] = defaultdict(set)
     spool = tempfile.TemporaryFile()  # noqa: SIM115 (`_replay` closes it)
     for batch in _batches(rows, keys):
-        columns = {key: [row.get(key, ABSENT) for row in batch] for key in keys}
-        for key, cells in columns.items():
-            kinds[key] |= _kinds(cells)
+        columns = {}
+        for key in keys:
+            cells = [row.get(key, ABSENT) for row in batch]
+            types = set(map(type, cells))
+            kinds[key] |= _kinds(cells, types)
+            columns[key] = _packed(cells, types)
         pickle.dump((len(batch), columns), spool, pickle.HIGHEST_PROTOCOL)
         blocks += 1
     schema = pa.schema([(name(key), _arrow_type(kinds[key])) for key in keys])

@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from tenor.arrays import strings
 from tenor.simd import WINDOW
-from tenor.tables.cells import ABSENT, as_arrow, as_strings, as_values, to_json, utf8
+from tenor.tables.cells import as_arrow, as_strings
 from tenor.tables.columns import distinct
 from tenor.tables.csv_kernels import join_rows
 from tenor.tables.formulas import find_formulas
+from tenor.tables.json_objects import JsonObjects
 from tenor.tables.source import Block
 from tenor.text.batches import to_texts
 
@@ -60,20 +61,16 @@ class JsonWriter(Writer):
     """One object a line, inside an array or not."""
 
     def __init__(self, file: IO[bytes], schema: pa.Schema, as_array: bool) -> None:
-        self._file, self._names, self._as_array, self._started = file, distinct(schema.names), as_array, False
-        self._between = ",\n" if as_array else "\n"
+        self._file, self._as_array, self._started = file, as_array, False
+        self._between = b",\n" if as_array else b"\n"
+        self._objects = JsonObjects(distinct(schema.names), self._between)
         file.write(b"[\n" if as_array else b"")
 
-    def encode(self, block: Block) -> bytes:
-        rows = (zip(self._names, row, strict=True) for row in zip(*map(as_values, block), strict=True))
-        return utf8(
-            self._between.join(
-                to_json({name: cell for name, cell in row if cell is not ABSENT}) for row in rows
-            )
-        )
+    def encode(self, block: Block) -> memoryview:
+        return self._objects.encode(block)
 
-    def write(self, encoded: bytes) -> None:
-        self._file.write(self._between.encode() * self._started + encoded)
+    def write(self, encoded: memoryview) -> None:
+        self._file.write(encoded if self._started else encoded[len(self._between) :])
         self._started = True
 
     def finish(self) -> None:

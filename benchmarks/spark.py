@@ -1,0 +1,48 @@
+"""`tenor.spark.score` on two cores, beside the library on two threads:  python -m benchmarks.spark"""
+
+import os
+import statistics
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import SparkSession, functions
+
+import tenor.spark
+from benchmarks.common import arguments, duration, export, print_table, seconds
+
+
+def _save(rows: pa.Table, folder: Path) -> None:
+    folder.mkdir()
+    for part, at in enumerate(range(0, len(rows), size := len(rows) // 2)):
+        pq.write_table(rows.slice(at, size), folder / f"{part}.parquet", row_group_size=50_000)
+
+
+def measure(spark: SparkSession, rows: pa.Table, folder: Path) -> list[str]:
+    _save(rows, folder)
+    texts, frame = rows["text"].to_pylist(), spark.read.parquet(str(folder))
+
+    def run() -> None:
+        tenor.spark.score(frame, "text").write.format("noop").mode("overwrite").save()
+
+    # This run also warms Spark up.
+    found = tenor.spark.score(frame, "text").agg(functions.count("*"), functions.count_distinct("id")).first()
+    assert tuple(found) == (len(rows), len(rows))
+    rounds = [(seconds(partial(tenor.score, texts, threads=2)), seconds(run)) for _ in range(5)]
+    library, ours = map(statistics.median, zip(*rounds, strict=True))
+    return [duration(library), duration(ours), f"{library / ours:.2f}"]
+
+
+if __name__ == "__main__":
+    chosen = arguments("Time Spark on a quiet machine.")
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    session = SparkSession.builder.master("local[2]").config("spark.ui.enabled", False).getOrCreate()
+    with tempfile.TemporaryDirectory() as scratch:
+        table = [
+            [f"{size:,}", *measure(session, export(chosen.data, size), Path(scratch, str(size)))]
+            for size in (1_000_000, 100_000, 10_000)
+        ]
+    print_table(["reviews", "library", "Spark", "× the library"], table[::-1])

@@ -1,0 +1,43 @@
+"""Reading a file of labelled reviews, as `train`, `evaluate` and `calibrate` do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tenor.cli.figures import say_labels
+from tenor.cli.groups import Group
+from tenor.cli.options import FileOptions, ScaleOption, parse_mapping, parse_scale
+from tenor.cli.terminal import reading_aloud
+from tenor.labelled_file import LabelledFile, read_labelled
+from tenor.labels import Labels, read_labels
+
+
+@dataclass
+class LabelledReader:
+    options: FileOptions
+    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of labels or stars.")] = None
+    scale: ScaleOption = None
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="LABEL=MEANING",
+            help="What a label means: positive, negative, neutral, mixed or skip.",
+        ),
+    ] = None
+
+    def read(self, source: Path | None, keep_rows: bool = False) -> tuple[LabelledFile, Labels]:
+        scale, mapping = parse_scale(self.scale), parse_mapping(self.mapping, "--map")
+        with reading_aloud() as reading:
+            table = read_labelled(source, self.options, self.label, reading, keep_rows)
+        say_labels(labels := read_labels(table.labels, scale, mapping))
+        return table, labels
+
+    def read_texts(self, source: Path | None) -> LabelledFile:
+        with reading_aloud() as reading:
+            return read_labelled(source, self.options, False, reading, keep=False)
+
+
+LabelledOptions = Annotated[LabelledReader, Group(LabelledReader)]

@@ -1,0 +1,1 @@
+"""tenor over HTTP. It needs the extra `serve`."""

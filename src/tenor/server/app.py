@@ -1,0 +1,83 @@
+"""The routes, and their OpenAPI description."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, Response
+from fastapi_offline import FastAPIOffline
+from pydantic import BaseModel
+
+from tenor.errors import TenorError
+from tenor.server.answers import Answers
+from tenor.server.gate import MOST_BODY_BYTES
+from tenor.server.messages import AnalyzeReply, AnalyzeRequest, Refusal, ScoreReply, ScoreRequest
+from tenor.version import __version__
+
+_REFUSALS = {
+    400: "The body is not JSON.",
+    401: "The token is missing or wrong.",
+    408: "The body took too long to arrive.",
+    413: f"The body is over {MOST_BODY_BYTES // 10**6} MB, or holds too much.",
+    415: "The body's type is not application/json.",
+    422: "The JSON is not in the right shape.",
+    503: "The server is overloaded. Try again after `Retry-After` seconds.",
+}
+
+
+async def _failed(_: Request, error: Exception) -> Response:
+    """Ours say what the server's owner must put right. Any other is a fault of tenor's."""
+    detail = str(error) if isinstance(error, TenorError) else "The server failed; its log says where."
+    return JSONResponse({"detail": detail}, 500)
+
+
+def make_app(answers: Answers, has_token: bool) -> FastAPI:
+    """It must stand behind a `Gate`, which reads the bodies."""
+    # The usual page of docs would fetch its script from another site.
+    app = FastAPIOffline(
+        title="tenor",
+        summary="Review sentiment, sentence by sentence.",
+        version=__version__,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        exception_handlers={Exception: _failed},
+        telemetry={"logs": False},  # they would quote requests
+    )
+    security: dict[str, Any] = {"security": [{"token": []}]} if has_token else {}
+
+    def post(job: Callable[[bytes], Response], summary: str, *shapes: type[BaseModel]) -> None:
+        async def endpoint(request: Request) -> Response:
+            return await answers.run(job, request.scope["body"])
+
+        content = {"application/json": {"schema": shapes[0].model_json_schema()}}
+        app.post(
+            f"/{job.__name__}",
+            operation_id=job.__name__,
+            summary=summary,
+            response_model=shapes[1],
+            responses={status: {"model": Refusal, "description": why} for status, why in _REFUSALS.items()},
+            openapi_extra=security | {"requestBody": {"required": True, "content": content}},
+        )(endpoint)
+
+    post(answers.score, "Score a batch of reviews", ScoreRequest, ScoreReply)
+    post(answers.analyze, "Analyze one review, sentence by sentence", AnalyzeRequest, AnalyzeReply)
+
+    @app.get("/health", operation_id="health", summary="Say that the server is ready")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/model", operation_id="model", summary="Describe the model", openapi_extra=security)
+    async def model() -> dict[str, Any]:
+        second = answers.second
+        return {
+            "tenor": __version__,
+            "stages": [*answers.model.stages, *["second"] * bool(second)],
+            "mode": answers.mode,
+            "second": second and asdict(second.calls) | {"max_calls": second.max_calls},
+            "card": answers.model.card,
+        }
+
+    if has_token:
+        app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return app

@@ -1,0 +1,90 @@
+"""The socket, and uvicorn on it."""
+
+import gc
+import ipaddress
+import signal
+import socket
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from tenor.errors import TenorError
+
+_MOST_HEAD_BYTES, _BACKLOG = 1 << 16, 2048
+GRACE_SECONDS = 120
+
+
+class _Protocol(HttpToolsProtocol):
+    """httptools is twice as fast as h11, but would hold headers of any size, and drop some bodies."""
+
+    _head_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        # Java's client offers HTTP/2 with every request, and httptools then skips the body.
+        if not self.cycle and b"\r\nupgrade:" in data[:_MOST_HEAD_BYTES].lower():
+            self.connections.discard(self)
+            self.transport.set_protocol(other := H11Protocol(self.config, self.server_state, self.app_state))
+            other.connection_made(self.transport)
+            return other.data_received(data)
+        self._head_bytes += len(data)
+        super().data_received(data)
+        if self._head_bytes > _MOST_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are over 64 kB.")
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+
+def listen(host: str, port: int, has_token: bool) -> socket.socket:
+    """Callers wait in its queue until `run`."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not has_token and not ipaddress.ip_address(address[0]).is_loopback:
+            raise TenorError(
+                f"Other machines could reach {host}, so it needs a token. Set TENOR_TOKEN to a long secret."
+            )
+        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+        raise TenorError(
+            f"Cannot listen on {host!r}, port {port}: {cause}. Choose another --host or --port."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server_for(app: ASGIApp) -> uvicorn.Server:
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app,
+            http=_Protocol,
+            ws="none",
+            lifespan="off",
+            log_level="error",
+            access_log=False,  # it quotes the query string
+            proxy_headers=False,
+            server_header=False,
+            backlog=_BACKLOG,
+            timeout_keep_alive=75,  # longer than most proxies', so that they close first
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+    )
+    # uvicorn raises a signal again once it has stopped, and a clean stop is no failure.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    # What is loaded lasts, and looking through it for garbage would stall requests.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    return server

@@ -1,0 +1,133 @@
+"""Real Spark, with two executor processes."""
+
+import datetime as dt
+import os
+import shutil
+import sys
+from collections import Counter
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tenor
+from tests.conftest import OURS
+
+if not shutil.which("java") and "JAVA_HOME" not in os.environ:
+    pytest.skip("Spark needs Java", allow_module_level=True)
+pyspark = pytest.importorskip("pyspark", reason="the extra 'spark' is not installed")
+
+TEXTS = ["Wonderful hotel. The shower was broken. Highly recommended!", None, "", "Awful 😡", "Nicht so gut"]
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_HOME", pyspark.__path__[0])
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.chdir(tmp_path_factory.mktemp("spark"))
+        settings = {"ui.enabled": False, "sql.shuffle.partitions": 2, "sql.session.timeZone": "UTC"}
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]")
+        session = builder.config(map={f"spark.{key}": value for key, value in settings.items()}).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="module")
+def frame(spark):
+    return spark.createDataFrame(list(enumerate(TEXTS)), "id int, text string")
+
+
+def rows_of(frame):
+    return [row.asDict() for row in frame.collect()]
+
+
+def test_spark_gives_the_library_s_answers(spark, ten_thousand, tmp_path):
+    texts, path, expected = ten_thousand
+    pq.write_table(pa.table({"id": range(len(texts)), "text": texts}), tmp_path / "in.parquet")
+    shutil.copy(path, mine := tmp_path / "mine.tenor")
+    rows = spark.read.parquet(str(tmp_path / "in.parquet")).repartition(7)
+    scored = tenor.spark.score(rows, "text", model=mine)
+    mine.unlink()  # executors must not need the driver's file
+    found = scored.toArrow().sort_by("id")
+    assert found["text"].to_pylist() == texts
+    assert found.select(OURS).to_pylist() == expected
+
+
+def test_a_model_is_shipped_once_and_loaded_once_a_worker(spark):
+    model = tenor.Model(tenor.load().cascade, {"name": "once"})
+    rows = spark.range(0, 800, numPartitions=8).selectExpr("'Good' as text")
+    shipped = tenor.spark._broadcasts.get(spark.sparkContext, {}).copy()
+    for _ in range(2):
+        assert tenor.spark.score(rows, model=model).where("sentiment = 'positive'").count() == 800
+    (digest,) = tenor.spark._broadcasts[spark.sparkContext].keys() - shipped.keys()
+
+    parcel = tenor.spark._ship(model, rows)
+    assert parcel.digest == digest
+
+    def opened(_):
+        held = parcel.open()
+        held.mark = getattr(held, "mark", None) or os.urandom(8)
+        return os.getpid(), held.mark
+
+    seen = Counter(spark.sparkContext.parallelize(range(12), 12).map(opened).collect())
+    assert len(seen) == len({pid for pid, _ in seen}) < 12 and os.getpid() not in dict(seen.keys())
+
+
+def test_their_columns_come_back_as_they_were(spark):
+    schema = (
+        "`a.b` int not null, Sentiment string, `Review Text` string, price decimal(9, 2), "
+        "at timestamp, tags array<string>, more map<string, struct<n: int>>, raw binary"
+    )
+    row = 1, "mine", TEXTS[0], Decimal("4.50"), dt.datetime(2026, 1, 2, 3), ["a"], {"k": (1,)}, b"\xff"
+    rows = spark.createDataFrame([row, (2, *[None] * 7)], schema).withMetadata("price", {"comment": "EUR"})
+    rows = rows.select("*", "price")
+    scored = tenor.spark.score(rows, "review text")
+    assert scored.columns == rows.columns + [name + "_2" for name in OURS]
+    assert scored.schema.fields[:9] == rows.schema.fields
+    assert [tuple(row) for row in scored.collect()] == [
+        (*theirs, *ours.values())
+        for theirs, ours in zip(rows.collect(), tenor.score([TEXTS[0], None]).to_pylist(), strict=True)
+    ]
+
+
+def test_sentences_and_modes(frame):
+    expected = tenor.score_sentences(TEXTS, "careful").to_pylist()
+    assert rows_of(tenor.spark.score(frame, mode="careful", sentences=True)) == [
+        {"id": row.pop("review_row") - 1} | row for row in expected
+    ]
+
+
+def test_joined_columns_numbers_no_rows_and_a_calibrated_model(spark, frame):
+    rows = spark.createDataFrame([("Awful", float("nan")), (None, 5.0)], "title string, body double")
+    found = tenor.spark.score(rows, ["title", "body"]).select(OURS)
+    assert rows_of(found) == tenor.score(["Awful\n", "\n5"]).to_pylist()
+    assert tenor.spark.score(frame.limit(0)).collect() == []
+    calibration = {"least_scores": [2, 2], "mode": "auto", "referred": 1, "rows": 100}
+    model = tenor.Model(tenor.load().cascade, {"calibration": calibration})
+    assert rows_of(tenor.spark.score(frame, model=model).select(OURS)) == model.score(TEXTS).to_pylist()
+
+
+def test_large_strings(spark, frame):
+    spark.conf.set(setting := "spark.sql.execution.arrow.useLargeVarTypes", True)
+    try:
+        assert rows_of(tenor.spark.score(frame).select(OURS)) == tenor.score(TEXTS).to_pylist()
+    finally:
+        spark.conf.unset(setting)
+
+
+def test_mistakes_are_named_before_any_job_runs(frame):
+    for arguments, message in (
+        ((frame, "body"), "'id', 'text'"),
+        ((frame, frame.text), "column's name"),
+        ((frame.selectExpr("array(text) as text"),), "array<string>"),
+        ((frame, "text", "absent.tenor"), "no model file"),
+        ((frame, "text", None, "quick"), "mode must be"),
+        ((TEXTS,), "Spark DataFrame"),
+    ):
+        with pytest.raises(tenor.TenorError, match=message):
+            tenor.spark.score(*arguments)
