@@ -4,6 +4,7 @@ import gzip
 import shutil
 import statistics
 import tempfile
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -147,6 +148,7 @@ if __name__ == "__main__":
         formats="only `tenor score`",
         commands="only the other commands",
     )
+    warnings.simplefilter("ignore", tenor.TrainingWarning)
     every = not (chosen.python or chosen.formats or chosen.commands)
     if every or chosen.python:
         python(chosen.data)

@@ -105,8 +105,8 @@ def batches(port: int, sets: dict[str, list[str]]) -> None:
 
 
 async def _flood(port: int, body: bytes, server: psutil.Process, minutes: float) -> None:
-    head = f"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
-    request, idle, outcomes = f"{head}\r\n\r\n".encode() + body, [], Counter()
+    head = "POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length:"
+    request, idle, outcomes = f"{head} {len(body)}\r\n\r\n".encode() + body, [], Counter()
 
     async def ask() -> None:
         try:

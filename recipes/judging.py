@@ -5,13 +5,7 @@ import numpy as np
 from recipes.lessons import Calibration
 from tenor.cascade.engine import Cascade
 from tenor.stages.verdicts import NEUTRAL, POSITIVE
-from tenor.training.calibration import (
-    fit_head,
-    fit_logistic,
-    fit_thresholds,
-    fit_trust,
-    observe,
-)
+from tenor.training.calibration import fit_head, fit_logistic, fit_reject_rule, observe
 
 # Chosen on held-out rows.
 BLEND, SURE_CLAUSE = (0.9, 0.15), 0.9
@@ -32,9 +26,6 @@ def calibrate(cascade: Cascade, rows: Calibration) -> Cascade:
     seen = observe(cascade, texts, "careful")
     cascade = cascade.judging(head=fit_head(seen, sentiments, weights, judgement.head, _STIFFNESS))
 
-    fast, careful = observe(cascade, texts, "fast").reviews, observe(cascade, texts, "careful")
-    trust = fit_trust(fast, careful, weights, judgement.trust, _STIFFNESS)
-    return cascade.judging(
-        trust=trust,
-        thresholds=np.array([*fit_thresholds(fast, careful, weights, trust), SURE_CLAUSE]),
-    )
+    fast, careful = (observe(cascade, texts, mode) for mode in ("fast", "careful"))
+    judgement = judgement._replace(thresholds=np.full(3, SURE_CLAUSE))
+    return cascade.judging(**fit_reject_rule(fast, careful, weights, judgement, _STIFFNESS))

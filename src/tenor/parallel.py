@@ -2,16 +2,20 @@
 
 import numbers
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tenor.errors import TenorError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_thread = threading.local()
 
 
 def thread_count(threads: int | None) -> int:
@@ -58,3 +62,20 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
             yield jobs.popleft()[1].result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def stoppable_map(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` for a few long jobs. After an error or Ctrl-C, each ends at its next `checkpoint`."""
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "stop", stop))
+    try:
+        yield pool.map if threads > 1 else map
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def checkpoint() -> None:
+    if hasattr(_thread, "stop") and _thread.stop.is_set():
+        raise CancelledError

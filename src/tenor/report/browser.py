@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tenor.evaluation import Figures
-from tenor.report.findings import FAINT, SECTIONS, Findings, shortened
+from tenor.report.findings import SECTIONS, Findings, shortened
 
 _MOST_REVIEWS, _MOST_BYTES, _LONGEST, _EACH_THEME = 8000, 5_000_000, 5000, 12
-_MARKS = {"positive": 1, "negative": 2}
+_MARKS = {1: 1, -1: 2}  # by side
 
 
 def _by_priority(findings: Findings) -> list[int]:
@@ -46,11 +46,7 @@ def browsable(findings: Findings) -> list[Figures]:
             themes[place].append(number)
     opinions = defaultdict(list)
     for place, sentence in zip(places.tolist(), findings.sentences.take(places).to_pylist(), strict=True):
-        if (
-            (mark := _MARKS.get(sentence["sentence_sentiment"]))
-            and sentence["sentence_start"] < _LONGEST
-            and abs(sentence["sentence_score"]) >= FAINT
-        ):
+        if (mark := _MARKS.get(findings.sides[place])) and sentence["sentence_start"] < _LONGEST:
             opinions[owners[place]].append(
                 (sentence["sentence_start"], sentence["sentence_end"], mark, themes[place])
             )

@@ -25,7 +25,7 @@ from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
 KINDS = {"complaint": -1, "praise": 1}
 SECTIONS = ("complaints", "praise", "hidden_complaints", "still_liked")  # the figures that list themes
 _QUOTES, _HIDDEN_THEMES, _CONFLICTS = 3, 10, 10
-LONGEST_QUOTE, FAINT = 400, 0.5
+_LONGEST_QUOTE, _FAINT = 400, 0.5
 
 
 @dataclass
@@ -45,12 +45,13 @@ class Findings:
     texts: list[str]
     answers: Answers
     sentences: pa.Table
+    sides: Array  # each sentence's: 1 for praise, -1 for a complaint, else 0
     themes: list[Theme]  # the complaints, then the praise
     series: list[tuple[Figures, Array]]  # a heading and the reviews of each side, then of each theme
     details: dict[str, list[str]] = field(default_factory=dict)
 
 
-def shortened(text: str, most: int = LONGEST_QUOTE) -> str:
+def shortened(text: str, most: int = _LONGEST_QUOTE) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
@@ -164,7 +165,7 @@ def find(
         table["sentence_score"].to_numpy(),
         pc.is_in(table["sentence_sentiment"], pa.array(SENTIMENTS[:2])).to_numpy(),
     )
-    praise, complaint = polar & (scores >= FAINT), polar & (scores <= -FAINT)
+    praise, complaint = polar & (scores >= _FAINT), polar & (scores <= -_FAINT)
     lengths = table["sentence_end"].to_numpy() - table["sentence_start"].to_numpy()
     sentences = Sentences(
         owners,
@@ -224,7 +225,9 @@ def find(
             for number, (kind, theme) in enumerate(themes)
         ),
     ]
-    findings = Findings(figures, texts, answers, table, [theme for _, theme in themes], series)
+    findings = Findings(
+        figures, texts, answers, table, sentences.sides, [theme for _, theme in themes], series
+    )
     if columns.dates is not None and judged.any():
         try:
             days = read_dates(columns.dates, date_order)

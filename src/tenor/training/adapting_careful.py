@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor.jit import Array, inlined, kernel
+from tenor.parallel import checkpoint
 from tenor.stages.careful import weights as w
 from tenor.stages.careful.network import Memory, Network, build_network, new_memory, read_clauses
 from tenor.stages.careful.reading import attention, averages
@@ -33,6 +34,7 @@ class Pace(NamedTuple):
 PACE = Pace()
 # Fewer epochs keep a large file within this many tokens. Longer reviews are left to the fast stage.
 _MOST_VISITS, _LONGEST = 25_000_000, 5000
+_STRIDE = 256
 _LEAST_USES, _MOST_NEW_WORDS, _NEVER_HIDDEN, _MASKS = 3, 20_000, 100, 1024
 
 
@@ -109,13 +111,15 @@ def _learn(
     examples: Examples,
     order: Array,
     seeds: Array,
+    first: int,
     pace: Pace,
     middles: bool,
     judgement: Judgement,
     words: _Words,
     work: _Work,
 ) -> None:
-    for visit in range(len(order)):
+    """Make the next `_STRIDE` visits from the `first`."""
+    for visit in range(first, min(first + _STRIDE, len(order))):
         row = order[visit]
         count = _present(examples.corpus, row, seeds[visit], pace.word_dropout, words, work)
         read_clauses(work.network, work.clauses, count, work.memory)
@@ -175,6 +179,9 @@ def adapt_careful(base: CarefulWeights, examples: Examples, seed: int) -> Carefu
     middles = not np.isin(examples.labels, (POSITIVE, NEGATIVE)).all()
     judgement = Judgement(*map(np.array, base.judgement))
     work = new_work(Layers(*map(np.array, layers)), judgement, _LONGEST)
-    _learn(examples, order, random.integers(1 << 63, size=len(order)), pace, middles, judgement, words, work)
+    seeds = random.integers(1 << 63, size=len(order))
+    for first in range(0, len(order), _STRIDE):  # a kernel cannot be interrupted
+        checkpoint()
+        _learn(examples, order, seeds, first, pace, middles, judgement, words, work)
     embeddings = np.rint(words.vectors * EMBEDDING_ONE).clip(-127, 127).astype(np.int8)
     return base._replace(layers=layers._replace(embeddings=embeddings))

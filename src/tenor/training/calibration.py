@@ -10,6 +10,7 @@ from scipy.special import expit, log_softmax
 from tenor.cascade.engine import Cascade, Mode
 from tenor.cascade.scoring import REVIEW
 from tenor.jit import Array
+from tenor.stages.careful.weights import Judgement
 from tenor.stages.verdicts import MARGIN_TRAITS, NEUTRAL, SENTIMENTS
 
 # The share of rows on which `auto` may be expected to differ from `careful`.
@@ -84,14 +85,14 @@ def fit_head(
     return head
 
 
-def fit_trust(fast: Array, careful: Observed, weights: Array, prior: Array, stiffness: float) -> Array:
+def _fit_trust(fast: Array, careful: Observed, weights: Array, prior: Array, stiffness: float) -> Array:
     """The weights of a review's doubts in the log odds that the two stages give the same answer."""
     rows, theirs = careful.answered, careful.reviews
     agreed = (fast["outcome"] == theirs["outcome"]) & ((fast["score"] > 0) == (theirs["score"] > 0))
     return fit_logistic(careful.doubts[rows], agreed[rows], weights[rows], prior, stiffness).round(3)
 
 
-def fit_thresholds(fast: Array, careful: Observed, weights: Array, trust: Array) -> tuple[float, float]:
+def _fit_thresholds(fast: Array, careful: Observed, weights: Array, trust: Array) -> tuple[float, float]:
     """Each side's lowest threshold at which the answers that the fast stage keeps differ from the careful
     stage's on at most the share _TOLERANCE of that side's rows, as far as `trust` can tell."""
     found = []
@@ -103,3 +104,12 @@ def fit_thresholds(fast: Array, careful: Observed, weights: Array, trust: Array)
         ]
         found.append(round(0.5 + float(kept.min(initial=1.0)) / 2, 4))
     return found[0], found[1]
+
+
+def fit_reject_rule(
+    fast: Observed, careful: Observed, weights: Array, old: Judgement, stiffness: float
+) -> dict[str, Array]:
+    """The changes to `old`, from each stage's answers to the same rows. The sentences' threshold stays."""
+    trust = _fit_trust(fast.reviews, careful, weights, old.trust, stiffness)
+    thresholds = *_fit_thresholds(fast.reviews, careful, weights, trust), old.thresholds[2]
+    return {"trust": trust, "thresholds": np.array(thresholds)}

@@ -9,14 +9,7 @@ from tenor.jit import Array
 from tenor.stages.careful.weights import EVIDENCE
 from tenor.stages.hcrf import LIMIT, STATES
 from tenor.stages.verdicts import NEUTRAL, POSITIVE
-from tenor.training.calibration import (
-    Observed,
-    fit_head,
-    fit_logistic,
-    fit_thresholds,
-    fit_trust,
-    observe,
-)
+from tenor.training.calibration import Observed, fit_head, fit_logistic, fit_reject_rule, observe
 from tenor.training.material import Rows
 
 # How hard a fit is pulled to what the model had. It takes some hundred rows to outweigh.
@@ -71,8 +64,5 @@ def recalibrator(trials: Sequence[Cascade], held: Sequence[Rows]) -> Callable[[C
     if old.careful:
         judgement, shifts[1] = old.careful.judgement, shift("careful")
         careful_changes["head"] = head("careful", judgement.head)
-        fast, careful = seen("fast").reviews, seen("careful")
-        trust = fit_trust(fast, careful, even, judgement.trust, _STIFFNESS)
-        thresholds = np.array([*fit_thresholds(fast, careful, even, trust), judgement.thresholds[2]])
-        careful_changes |= {"trust": trust, "thresholds": thresholds}
+        careful_changes |= fit_reject_rule(seen("fast"), seen("careful"), even, judgement, _STIFFNESS)
     return recalibrated

@@ -16,12 +16,12 @@ from tenor.evaluation import Figures, answers_of, measure, paired_gain
 from tenor.jit import Array
 from tenor.labels import UNUSABLE, Labels, Scale, read_labels
 from tenor.model import Model, as_model
-from tenor.parallel import thread_count
+from tenor.parallel import stoppable_map, thread_count
 from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
 from tenor.text.batches import text_list
 from tenor.training.adapting import adapt
 from tenor.training.folds import deal_folds, group_copies
-from tenor.training.material import Rows
+from tenor.training.material import PART_CHARACTERS, Rows
 from tenor.training.recalibration import recalibrator
 from tenor.training.scratch import from_scratch
 
@@ -92,22 +92,34 @@ def _figures(labels: Array, before: pa.Table, after: pa.Table) -> Figures:
     }
 
 
+def _learn_each(
+    sets: list[Rows], learn: Callable[..., Cascade], threads: int, progress: Progress
+) -> list[Cascade]:
+    """Side by side, while together they hold no more text than one large fit does."""
+    room = PART_CHARACTERS // max(sum(map(len, rows.texts)) for rows in sets)
+    workers, learned = max(min(threads, len(sets), room), 1), []
+    progress.doing, progress.share = "Training", 0
+    with stoppable_map(workers) as run:
+        for cascade in run(partial(learn, threads=threads // workers), sets):
+            learned.append(cascade)
+            progress.share = len(learned) / (len(sets) + 1)
+    return learned
+
+
 def _fit(
-    rows: Rows, learn: Callable[[Rows], Cascade], base: Model, seed: int, progress: Progress
+    rows: Rows, learn: Callable[..., Cascade], base: Model, seed: int, threads: int, progress: Progress
 ) -> tuple[Cascade, Figures]:
     wanted = int(np.clip(len(rows.texts) // 10, _HELD_OUT, _MOST_HELD_OUT))
     count = max(_FOLDS, len(rows.texts) // wanted)
     folds = deal_folds(rows.labels, rows.groups, count, seed)
-    held: list[Rows] = []
-    trials: list[Cascade] = []
     turns = min(count, max(round(wanted * count / len(folds)), 1))
     # One text repeated, or a rare side, can leave the first folds without both sides.
-    while len(held) < turns or not {POSITIVE, NEGATIVE} <= {label for part in held for label in part.labels}:
-        progress.doing, progress.share = "Training with rows held out", min(len(held), turns) / (turns + 1)
-        trials.append(learn(rows.take(folds != len(held))))
-        held.append(rows.take(folds == len(held)))
+    turns = max(turns, *(folds[rows.labels == side].min() + 1 for side in (POSITIVE, NEGATIVE)))
+    held = [rows.take(folds == fold) for fold in range(turns)]
+    sets = [rows, *(rows.take(folds != fold) for fold in range(turns))]
+    whole, *trials = _learn_each(sets, learn, threads, progress)
+    progress.doing = "Measuring on held-out rows"
     recalibrated = recalibrator(trials, held)
-    progress.doing, progress.share = "Training on every row", turns / (turns + 1)
     # Copies of a text are one piece of evidence.
     held = [part.take(np.unique(part.groups, return_index=True)[1]) for part in held]
     figures = _figures(
@@ -118,7 +130,7 @@ def _fit(
             for trial, part in zip(trials, held, strict=True)
         ),
     )
-    return recalibrated(learn(rows)), figures
+    return recalibrated(whole), figures
 
 
 def train_model(texts: list[str], labels: Labels, settings: Settings, progress: Progress) -> Model:
@@ -141,8 +153,8 @@ def train_model(texts: list[str], labels: Labels, settings: Settings, progress: 
 
     foreign = bool((notes[order] == "unknown_language").mean() > 0.5)
     anew = settings.from_scratch or foreign
-    learn = partial(from_scratch if anew else partial(adapt, base.cascade), seed=seed, threads=threads)
-    cascade, figures = _fit(rows, learn, base, seed, progress)
+    learn = partial(from_scratch if anew else partial(adapt, base.cascade), seed=seed)
+    cascade, figures = _fit(rows, learn, base, seed, threads, progress)
     card = {
         "name": settings.name,
         "version": "1",
