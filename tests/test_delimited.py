@@ -69,12 +69,22 @@ def test_any_cells_come_back_unchanged(score, small_blocks, pairs, delimiter, ou
     assert [row[:3] for row in parse_csv(run.out, "\t" if output == "tsv" else ",")] == rows
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_far_down(score, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("utf-8", "The café isn’t good"),
+        ("cp1252", "The café isn’t good"),
+        ("cp1252", "It cost £20"),
+        ("mac-roman", "The café isn’t good"),
+        ("cp1251", "Очень плохое обслуживание, больше не приду"),
+        ("gb18030", "房间很干净，服务也很好，下次还会再来"),
+    ],
+)
+def test_the_first_accent_far_down(score, encoding, text):
     rows = [
         ["id", "text"],
         *[["1", "Plain words and nothing else in this row"]] * 60_000,
-        ["2", "The café isn’t good"],
+        ["2", text],
     ]
     assert score(to_csv(rows).encode(encoding)).theirs == rows
 

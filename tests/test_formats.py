@@ -3,6 +3,7 @@
 import datetime as dt
 import gzip
 import json
+import math
 from decimal import Decimal
 
 import openpyxl
@@ -10,9 +11,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
 
+from tenor.tables.cells import as_values
+from tenor.tables.json_objects import JsonObjects
 from tenor.tables.reading import open_table
-from tenor.tables.source import Reading, ReadOptions
+from tenor.tables.source import Reading, ReadOptions, string_schema
+from tenor.tables.writing import Target, open_writer
 from tests.conftest import EXAMPLE, OURS, to_csv
 
 RECORDS = [{"id": "007", "text": "Great café"}, {"id": "008", "text": "Awful.\nAvoid"}]
@@ -260,3 +268,84 @@ def test_a_folder_for_each_label(cli, tmp_path):
         ["pos/1.TXT", "pos", "The café isn’t bad"],
     ]
     assert "do not end in .txt: 1." in run.err
+
+
+json_cells = (
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**70), 2**70)
+    | st.text(st.sampled_from('a "\\/\n\t\0\x1f\x7fé😀\ud83d'), max_size=150)
+    | st.lists(st.integers(), max_size=2)
+)
+
+
+@given(st.lists(st.dictionaries(st.sampled_from(["a", 'b"', "é"]), json_cells), min_size=1, max_size=9))
+def test_any_json_cells_come_back_unchanged(score, small_blocks, rows):
+    rows = [row | {"text": "Good"} for row in rows]
+    found = json.loads(score(json.dumps(rows), "--to", "json", name="a.json").out)
+    assert json.dumps([{key: row[key] for key in row.keys() - OURS} for row in found], sort_keys=True) == (
+        json.dumps(rows, sort_keys=True)
+    )
+
+
+@given(st.lists(st.none() | st.floats() | st.sampled_from([1.0, -0.0, 0.0001, 1e21]), min_size=1))
+def test_floats_stay_floats_in_json(values):
+    written = JsonObjects(["x"], b"\n").encode([pa.array(values, pa.float64())])
+    found = [json.loads(line)["x"] for line in bytes(written).splitlines()[1:]]
+    assert repr(found) == repr(
+        [value if value is not None and math.isfinite(value) else None for value in values]
+    )
+
+
+def test_a_column_s_type_may_change_between_blocks(score, tmp_path, small_blocks):
+    rows = [{"text": "Good", "flag": None, "n": 1}] * 20 + [{"text": "Bad", "flag": True, "n": 0.5}]
+    score(json.dumps(rows), "-o", tmp_path / "out.parquet", name="a.json")
+    assert pq.read_table(tmp_path / "out.parquet").drop_columns(OURS).to_pylist() == rows
+
+
+@pytest.mark.parametrize("options", [{}, {"constant_memory": True}, {"date_1904": True}])
+def test_xlsx_as_another_library_writes_it(cli, tmp_path, options):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", options) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.write_row(2, 1, ["text", "other"])
+        sheet.write_rich_string(3, 1, " Very ", bold, "good", " <indeed>")
+        sheet.write_datetime(3, 2, dt.datetime(2026, 1, 2, 3), book.add_format({"num_format": 22}))
+        sheet.write_row(4, 1, ["_x0041_ stays\r", True])
+        sheet.write_formula(6, 1, '="Ba"&"d"', None, "Bad")
+        sheet.write_formula(6, 2, "=1/0", None, "#DIV/0!")
+        sheet.write_number(7, 2, 1.5, book.add_format({"num_format": "[h]:mm"}))
+        sheet.write_number(8, 2, 1e9, book.add_format({"num_format": "yyyy"}))
+        sheet.write_blank(9, 900, None, bold)
+    assert [row[1:] for row in cli("score", tmp_path / "a.xlsx", "--verbatim").theirs] == [
+        ["text", "other"],
+        [" Very good <indeed>", "2026-01-02 03:00:00"],
+        ["_x0041_ stays\r", "true"],
+        ["Bad", "#DIV/0!"],
+        ["", "1 day, 12:00:00"],
+        ["", "1000000000"],
+    ]
+
+
+sheet_cells = (
+    st.none()
+    | st.booleans()
+    | st.integers(1 - 10**15, 10**15 - 1)
+    | st.dates(dt.date(1901, 1, 1))
+    | st.sampled_from([0.1, -2.5e-9, dt.datetime(2026, 1, 2, 3, 4, 5), dt.time(3, 4), dt.timedelta(2, 5)])
+    | st.lists(st.sampled_from([*"a <>&\"'\n\r\t\0é😀\uffff", "_x0041_", "_x005F", "]]>"]), min_size=1).map(
+        "".join
+    )
+)
+
+
+@given(st.lists(sheet_cells, min_size=1, max_size=9))
+def test_any_cells_come_back_from_xlsx(tmp_path, cells):
+    with open_writer(Target(path := tmp_path / "a.xlsx"), string_schema(["text", "n"])) as writer:
+        writer.write(writer.encode([cells, [0] * len(cells)]))
+    with open_table(path, ReadOptions(header_row=1), Reading()) as source:
+        assert repr(as_values(next(source.blocks)[0])) == repr(cells)
+    # Another reader, which trusts the stated extent, and keeps a time on every date.
+    theirs = [row[0] for row in openpyxl.load_workbook(path, read_only=True).active.values][1:]
+    assert [unescape(cell) if type(cell) is str else cell for cell in theirs] == [
+        dt.datetime.combine(cell, dt.time()) if type(cell) is dt.date else cell for cell in cells
+    ]

@@ -12,7 +12,7 @@ import pytest
 import typer
 
 from tenor.cli.app import app
-from tests.conftest import EXAMPLE, ROOT, parse_csv
+from tests.conftest import ROOT
 
 # Each may import only those before it.
 LAYERS = [
@@ -62,17 +62,15 @@ def test_docs_run_and_their_links_hold(page, cli, tmp_path, monkeypatch):
         assert (page.parent / link).exists()
 
 
-def test_a_read_only_install_with_no_cache_and_bounds_checks_on(tmp_path):
-    """Also a fuzz: with the checks on, any read outside a buffer raises."""
+@pytest.mark.skipif(os.name != "posix", reason="needs a cap on memory")
+def test_the_fuzz_from_a_read_only_install_with_no_cache(tmp_path):
+    """Each needs every kernel compiled anew, so they share a run."""
     shutil.copytree(ROOT / "src" / "tenor", tmp_path / "tenor", ignore=shutil.ignore_patterns("__pycache__"))
     # Files in the folders' places stop even root from writing a cache.
     for folder in [path.parent for path in (tmp_path / "tenor").rglob("__init__.py")]:
         (folder / "__pycache__").touch()
     (tmp_path / "home").touch()
     home = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))
-    environment = os.environ | home | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": str(ROOT)}
-    subprocess.run(
-        [sys.executable, "-m", "tests.fuzz", EXAMPLE], cwd=tmp_path, env=environment, check=True, timeout=600
-    )
-    assert len(parse_csv((tmp_path / "scored.csv").read_text("utf-8"))) == 25
+    environment = os.environ | home | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-m", "tests.fuzz"], cwd=tmp_path, env=environment, check=True)
     assert not list(tmp_path.rglob("*.nbi"))

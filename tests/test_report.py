@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+from babel.dates import format_date
 from scipy.stats import fisher_exact
 
 import tenor
@@ -145,20 +146,41 @@ def test_thin_files_say_what_is_missing(texts, said):
     [
         "%Y-%m-%d", "%Y-%m-%dT23:59:01+02:00", "%Y/%m/%d 01:02", "%d/%m/%Y", "%m/%d/%y 4:05 PM", "%d.%m.%Y",
         "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y 10:00:00 GMT", "Reviewed in Canada on %B %d, %Y",
-        "%Y%m%d", "%m %d, %Y",
+        "%Y%m%d", "%m %d, %Y", "%d.%m.%Y 10:00 Uhr", "Posted on %d/%m/%Y", "%a %d/%m/%Y - 14h05", "%d %m %Y",
+        "14:05 %d/%m/%Y", "%d.%m.%Y kl. 14.05", "%Y年%m月%d日", "%a %b %d 10:00:00 +0000 %Y", "%B %dth, %Y",
+        "%d%b%Y:10:00:00", "%Y%m%dT100000Z", "%Y%m%d100000", "%Y/%m/%d 1:02:03 PM GMT+1", "%d %b %Y 10.30",
+        "%d %b %y 10.11.12", "%b %d, %Y, 4:05\u202fPM", "%Y %B %d",
     ],
 )  # fmt: skip
 def test_date_spellings(spelling):
     days = [datetime.date(2024, 2, 3), datetime.date(2024, 12, 25)]
-    assert read_dates(
-        [day.strftime(spelling) for day in days] + ["", "3 weeks ago", "n/a"], None
-    ).tolist() == [*days, None, None, None]
+    others = ["", "3 weeks ago", "1 year 11 months ago", "n/a", "2024 Q3", "Mar-24", "5 Smarch 2024"]
+    found = read_dates([day.strftime(spelling) for day in days] + others, None)
+    assert found.tolist() == days + [None] * len(others)
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es", "pt", "nl", "da", "fi", "pl", "cs", "hr", "hu", "ru"])
+@pytest.mark.parametrize("length", ["medium", "long", "full"])
+def test_months_in_other_languages(language, length):
+    days = [datetime.date(2024, month, 2 * month) for month in range(1, 13)]
+    assert read_dates([format_date(day, length, language) for day in days], None).tolist() == days
+
+
+def test_a_short_year_that_comes_first_is_not_read_as_a_day():
+    cells = ["24/02/03", "24/02/13", "24/12/25"]
+    with pytest.raises(AmbiguousDatesError, match="--date-order dmy or ymd"):
+        read_dates(cells, None)
+    assert str(read_dates(cells, "ymd")[-1]) == "2024-12-25"
+
+
+def test_unread_dates_are_counted():
+    report = tenor.make_report(["Good"] * 4, dates=["2024-01", "", "soon", "02/2024"])
+    assert "could not be read: 1, from row 3." in report.figures["notes"][-1]
 
 
 def test_dates_as_numbers():
-    assert set(read_dates(["45325", "45325.75", "1706961600", "1706961600000"], None).tolist()) == {
-        datetime.date(2024, 2, 3)
-    }
+    cells = ["45325", "45325,75", "1706961600", "1706961600000", "1706961600000000", "/Date(1706961600000)/"]
+    assert set(read_dates(cells, None).tolist()) == {datetime.date(2024, 2, 3)}
 
 
 @pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024", "01/02/2024"]])

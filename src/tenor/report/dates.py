@@ -5,19 +5,22 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 import numpy as np
-from dateutil import parser
 
 from tenor.errors import TenorError
 from tenor.jit import Array
+from tenor.report.months import months_of
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _CLOCK = re.compile(
-    r"(?:T|[ ,]+(?:at )?)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
-    r"(?: ?(?:Z|[A-Z]{3,4})?(?:[-+]\d\d:?(?:\d\d)?)?)"
+    r"(?:(?<=\d)T|(?<=\d{4}):|(?<![\d:]))\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
+    r"(?: ?(?:Z|UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b|Z)?|(?<=\d) \d\d?\.\d\d\.\d\d$"
 )
-_NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})[-/.] ?(\d{1,4})\.?")
-_NUMBER = re.compile(r"\d{5,13}(?:[.,]\d+)?")
+# Three numbers, whatever words stand around them.
+_NUMERIC = re.compile(r"(?<!\d)(\d{1,4})([-/. 年년]) ?(\d{1,2})(?:\2|[,月월]) ?(\d{1,4})(?!\d)")
+_MONTH_ONLY = re.compile(r"(\d{4})[-/.年](\d\d?)月?|(\d\d?)[-/.](\d{4})")
+_NUMBER = re.compile(r"(?:/Date\()?(\d{5,19}(?:[.,]\d+)?)(?:[-+]\d{4})?(?:\)/)?")
+_DIGITS = re.compile(r"\d+")
 _FIRST_YEAR, _LAST_YEAR, _LONGEST = 1971, 2100, 100
 
 
@@ -26,65 +29,94 @@ class AmbiguousDatesError(TenorError):
 
 
 def _from_parts(parts: tuple[str, ...], order: str) -> date | None:
-    named = dict(zip("ymd" if len(parts[0]) == 4 else order, map(int, parts), strict=True))
+    """A year of four digits says where it stands."""
+    order = "ymd" if len(parts[0]) == 4 else "dmy" if len(parts[2]) == 4 and order == "ymd" else order
+    year, month, day = (int(parts[order.index(part)]) for part in "ymd")
     try:
-        return date(
-            named["y"] + (0 if named["y"] > 99 else 1900 if named["y"] > 70 else 2000), named["m"], named["d"]
-        )
+        return date(year + (0 if year > 99 else 1900 if year > 70 else 2000), month, day)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _from_name(text: str, month: int, order: DateOrder | None) -> date | None:
+    numbers = _DIGITS.findall(text)
+    if len(numbers) == 1 and len(numbers[0]) == 4:
+        numbers.append("1")
+    # "Mar-26" may be a day or a year, and "ago" is August in Spanish.
+    if len(numbers) < 2 or text.endswith("ago"):
+        return None
+    return _from_parts((numbers[0], str(month), numbers[1]), "ymd" if order == "ymd" else "dmy")
+
+
+def _from_number(written: str) -> date | None:
+    if written.isdigit() and len(written) in (8, 14):
+        return _from_parts((written[:4], written[4:6], written[6:8]), "ymd")
+    number = float(written.replace(",", "."))
+    if number < 1e5:  # a spreadsheet's count of days
+        return date(1899, 12, 30) + timedelta(int(number))
+    if number < 1e8:
+        return None
+    while number >= 1e11:  # Unix time, in thousandths of a second or less
+        number /= 1000
+    return date(1970, 1, 1) + timedelta(seconds=number)
+
+
+def _from_other(text: str) -> date | None:
+    if found := _NUMBER.fullmatch(text):
+        return _from_number(found[1])
+    if found := _MONTH_ONLY.fullmatch(text):
+        return _from_parts((found[1] or found[4], found[2] or found[3], "1"), "ymd")
+    try:
+        return datetime.fromisoformat(text).date()
     except ValueError:
         return None
 
 
-def _from_other(text: str) -> date | None:
-    try:
-        if not _NUMBER.fullmatch(text):
-            # Parsed under two defaults, to tell whether the text itself gives the year and the month.
-            first, second = (
-                parser.parse(text, default=datetime(2000 + 4 * n, 1 + 2 * n, 1), fuzzy=True, ignoretz=True)
-                for n in (0, 1)
-            )
-            return first.date() if first == second else None
-        number = float(text.replace(",", "."))
-        if len(text) == 8 and text.isdigit():
-            return _from_parts((text[:4], text[4:6], text[6:]), "ymd")
-        if number < 1e5:  # a spreadsheet's count of days
-            return date(1899, 12, 30) + timedelta(int(number))
-        return date(1970, 1, 1) + timedelta(seconds=number if number < 1e11 else number / 1000)
-    except (ValueError, OverflowError):
-        return None
+def _span(days: list[date | None]) -> timedelta:
+    known = [day for day in days if day] or [date.min]
+    return max(known) - min(known)
 
 
 def _order(numeric: dict[str, tuple[str, ...]]) -> str:
     """The one order in which nearly all the dates that do not start with their year make sense."""
     short = {text: parts for text, parts in numeric.items() if len(parts[0]) < 4}
-    readings = {order: [_from_parts(parts, order) for parts in short.values()] for order in ("dmy", "mdy")}
+    readings = {
+        order: [_from_parts(parts, order) for parts in short.values()] for order in ("dmy", "mdy", "ymd")
+    }
     misfits = {order: found.count(None) for order, found in readings.items()}
-    best, other = sorted(misfits, key=misfits.__getitem__)
+    best, other = sorted(("dmy", "mdy"), key=misfits.__getitem__)
+    # Nobody puts the month first with full stops.
     if readings[best] == readings[other] or (not misfits["dmy"] and all("." in text for text in short)):
-        return "dmy"  # nobody puts the month first with full stops
-    if misfits[other] <= 20 * misfits[best] or not misfits[other]:
-        example = next(text for text, one, two in zip(short, *readings.values(), strict=True) if one != two)
+        best, is_clear = "dmy", True
+    else:
+        is_clear = misfits[other] > 20 * misfits[best]
+    # Days that are read as years spread over three decades.
+    if is_clear and misfits["ymd"] <= misfits[best] and _span(readings["ymd"]) < _span(readings[best]):
+        other, is_clear = "ymd", False
+    if not is_clear:
+        pairs = zip(short.values(), readings[best], readings[other], strict=True)
+        example = "/".join(next(parts for parts, one, two in pairs if one != two))
+        first, second = sorted((best, other))
+        names = {"d": "day", "m": "month", "y": "year"}
         raise AmbiguousDatesError(
-            f"In dates such as {example!r}, the day or the month could "
-            "come first. Say which with --date-order dmy or mdy."
+            f"In dates such as {example!r}, the {names[first[0]]} or the {names[second[0]]} could "
+            f"come first. Say which with --date-order {first} or {second}."
         )
     return best
 
 
 def read_dates(cells: list[str], order: DateOrder | None) -> Array:
     """datetime64[D], with NaT for a cell that is no date. A time of day, and its zone, are ignored."""
-    bare = {cell: _CLOCK.sub("", cell[:_LONGEST]).strip() for cell in set(cells)}
-    distinct = sorted(set(bare.values()))
-    numeric = {text: found.group(1, 3, 4) for text in distinct if (found := _NUMERIC.fullmatch(text))}
-    chosen = order or _order(numeric)
-    days = {}
-    for text in distinct:
-        day = (
-            _from_parts(numeric[text], chosen)
-            if text in numeric
-            else _from_other(text)
-            if any(map(str.isdigit, text))
-            else None
-        )
-        days[text] = np.datetime64(day if day and _FIRST_YEAR <= day.year <= _LAST_YEAR else "NaT", "D")
-    return np.array([days[bare[cell]] for cell in cells], "datetime64[D]")
+    bare = {cell: _CLOCK.sub("", " ".join(cell[:_LONGEST].split())).strip() for cell in set(cells)}
+    distinct = sorted(text for text in set(bare.values()) if _DIGITS.search(text))
+    numeric = {text: found.group(1, 3, 4) for text in distinct if (found := _NUMERIC.search(text))}
+    chosen, others = order or _order(numeric), [text for text in distinct if text not in numeric]
+    days = {text: _from_parts(parts, chosen) for text, parts in numeric.items()}
+    for text, month in zip(others, months_of(others), strict=True):
+        days[text] = _from_name(text, month, order) if month else _from_other(text)
+    known = {
+        text: np.datetime64(day)
+        for text, day in days.items()
+        if day and _FIRST_YEAR <= day.year <= _LAST_YEAR
+    }
+    return np.array([known.get(bare[cell], "NaT") for cell in cells], "datetime64[D]")

@@ -232,9 +232,15 @@ def find(
         try:
             days = read_dates(columns.dates, date_order)
             findings.details["date"] = np.where(np.isnat(days), "", days.astype(str)).tolist()
+            unread = [row for row in np.flatnonzero(np.isnat(days)) if columns.dates[row].strip()]
             if np.isnat(days[judged]).all():
-                notes.append("No date could be read, so there are no trends.")
+                notes.append("No date could be read, so there are no trends. Write them like 2026-03-25.")
             else:
+                if unread:
+                    notes.append(
+                        f"Trends leave out the rows whose date could not be read: {len(unread):,}, "
+                        f"from row {unread[0] + 1:,}."
+                    )
                 figures["over_time"] = over_time(days, judged, judged & first_copy, series)
         except AmbiguousDatesError as error:
             notes.append(f"There are no trends. {error}")

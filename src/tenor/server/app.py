@@ -13,6 +13,7 @@ from tenor.errors import TenorError
 from tenor.server.answers import Answers
 from tenor.server.gate import MOST_BODY_BYTES
 from tenor.server.messages import AnalyzeReply, AnalyzeRequest, Refusal, ScoreReply, ScoreRequest
+from tenor.tables.cells import to_json, utf8
 from tenor.version import __version__
 
 _REFUSALS = {
@@ -68,15 +69,16 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
         return {"status": "ok"}
 
     @app.get("/model", operation_id="model", summary="Describe the model", openapi_extra=security)
-    async def model() -> dict[str, Any]:
+    async def model() -> Response:
         second = answers.second
-        return {
+        facts = {
             "tenor": __version__,
             "stages": [*answers.model.stages, *["second"] * bool(second)],
             "mode": answers.mode,
             "second": second and asdict(second.calls) | {"max_calls": second.max_calls},
             "card": answers.model.card,
         }
+        return Response(utf8(to_json(facts)), media_type="application/json")  # a card may hold anything
 
     if has_token:
         app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

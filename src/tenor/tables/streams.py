@@ -1,6 +1,7 @@
 """A file's bytes as UTF-8."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -14,6 +15,9 @@ from tenor.tables.source import BLOCK_BYTES
 # What Excel and Notepad write. Left to choose from all it knows, chardet misreads more short files.
 _SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
     cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman"""
+_LONG_ASCII = re.compile(rb"(?<![\0-\x7f])[\0-\x7f]{121,}")
+# In English, a curly apostrophe is often the only sign of Excel for the Mac, and chardet takes it for Õ.
+_MAC_APOSTROPHE = re.compile(rb"[a-zI]\xd5(?:s|t|m|d|ve|re|ll)\b")
 
 
 def count_lines(data: bytes, size: int = -1) -> int:
@@ -32,10 +36,13 @@ def _is_utf8(data: bytes) -> bool:
 def _detect(data: bytes) -> str:
     import chardet
 
+    if b"\0" not in data:  # chardet weighs only the start, which may have no accent
+        data = _LONG_ASCII.sub(lambda run: run[0][:60] + run[0][-60:], data)
     found = chardet.detect(
         data, max_bytes=len(data), prefer_superset=True, include_encodings=_SAVED_AS.split()
     )
-    return found["encoding"] or "utf-8"
+    encoding = (found["encoding"] or "utf-8").lower().removesuffix("-sig")
+    return "mac-roman" if encoding.startswith("windows-125") and _MAC_APOSTROPHE.search(data) else encoding
 
 
 def utf8_chunks(stream: IO[bytes], encoding: str | None, notes: list[str]) -> Iterator[bytes]:
@@ -51,7 +58,7 @@ def utf8_chunks(stream: IO[bytes], encoding: str | None, notes: list[str]) -> It
             chunk += stream.readline(1 << 16)
         # UTF-16 without a mark is all ASCII bytes, but begins with a NUL.
         if encoding is None and (not chunk.isascii() or (first and b"\0" in chunk[:2])):
-            encoding = _detect(chunk).lower().removesuffix("-sig")
+            encoding = _detect(chunk)
             if encoding != "utf-8":
                 notes.append(f"Read the text as {encoding}; --encoding changes that.")
         last = not chunk
