@@ -41,9 +41,9 @@ def texts_of(rows: Iterable[Row]) -> list[str]:
     return [row["text"] for row in rows]
 
 
-def export(data: Path, size: int) -> pa.Table:
-    """Reviews as a shop might export them, from a corpus that the kernels were not tuned on."""
-    rows = pa.Table.from_pylist(corpora.read(data, "amazon_stars"))
+def export(data: Path, size: int, corpus: str = "amazon_stars") -> pa.Table:
+    """Reviews as a shop might export them. Speed was never tuned on the default corpus."""
+    rows = pa.Table.from_pylist(corpora.read(data, corpus))
     draw = np.random.default_rng(0)
     rows = rows.take(np.resize(draw.permutation(len(rows)), size))
     return pa.table(

@@ -40,9 +40,14 @@ if __name__ == "__main__":
     chosen = arguments("Time Spark on a quiet machine.")
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     session = SparkSession.builder.master("local[2]").config("spark.ui.enabled", False).getOrCreate()
+    sets = {
+        "1,000,000": export(chosen.data, 1_000_000),
+        "100,000": export(chosen.data, 100_000),
+        "1,000,000 of `apps_stars`": export(chosen.data, 1_000_000, "apps_stars"),
+    }
     with tempfile.TemporaryDirectory() as scratch:
         table = [
-            [f"{size:,}", *measure(session, export(chosen.data, size), Path(scratch, str(size)))]
-            for size in (1_000_000, 100_000, 10_000)
+            [name, *measure(session, rows, Path(scratch, str(place)))]
+            for place, (name, rows) in enumerate(sets.items())
         ]
-    print_table(["reviews", "library", "Spark", "× the library"], table[::-1])
+    print_table(["reviews", "library", "Spark", "× the library"], table)

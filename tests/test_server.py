@@ -107,6 +107,7 @@ def test_analyze_and_modes(server):
 
 def test_health_model_and_schema(server):
     assert server.get("/health").json() == {"status": "ok"}
+    assert (server.head("/health").status_code, server.post("/health").status_code) == (200, 405)
     facts = server.get("/model").json()
     assert (facts["card"], facts["stages"], facts["second"]) == (tenor.load().card, ["fast", "careful"], None)
     schema = server.get("/openapi.json").json()
@@ -215,7 +216,8 @@ def test_a_token_is_needed_beyond_loopback(cli, monkeypatch):
                 server.get("/model", headers={"Authorization": header}),
             ):
                 assert (reply.status_code, reply.headers["WWW-Authenticate"]) == (401, "Bearer")
-        assert server.get("/health").status_code == 200
+        for path in ("/", "/health", "/docs/files/swagger-ui.css"):
+            assert server.get(path, follow_redirects=True).status_code == 200
         assert (
             server.get("/openapi.json").json()["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
         )
@@ -317,3 +319,12 @@ def test_sigterm_finishes_the_requests_under_way(costly, tmp_path):
         uploading.sendall(body[5:])
         assert (reply_on(uploading)[0], waiting.result()[0]["sentiment_stage"]) == (200, "second")
     assert costly.process.wait(60) == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_second_ctrl_c_stops_it_at_once(costly, tmp_path):
+    body = json.dumps({"texts": facts("101")}).encode()
+    with costly.begin(len(body), body):
+        wait_until((tmp_path / "sent").read_text)
+        wait_until(lambda: costly.process.send_signal(signal.SIGINT) or costly.process.poll() is not None)
+    assert "requests unfinished" in costly.log and "Traceback" not in costly.log

@@ -4,7 +4,6 @@ import datetime as dt
 import os
 import shutil
 import sys
-from collections import Counter
 from decimal import Decimal
 
 import pyarrow as pa
@@ -58,24 +57,28 @@ def test_spark_gives_the_library_s_answers(spark, ten_thousand, tmp_path):
     assert found.select(OURS).to_pylist() == expected
 
 
-def test_a_model_is_shipped_once_and_loaded_once_a_worker(spark):
-    model = tenor.Model(tenor.load().cascade, {"name": "once"})
+def test_a_model_is_shipped_once_and_loaded_once_a_worker(spark, monkeypatch, tmp_path):
+    class Witness:
+        """Leaves a line in a file wherever it is unpickled."""
+
+        def __reduce__(self):
+            return exec, (f"import os; print(os.getpid(), file=open({str(tmp_path / 'loads')!r}, 'a'))",)
+
+    model, shipped, broadcast = (
+        tenor.Model(tenor.load().cascade, {"by": Witness()}),
+        [],
+        spark.sparkContext.broadcast,
+    )
+    monkeypatch.setattr(
+        spark.sparkContext, "broadcast", lambda value: shipped.append(value) or broadcast(value)
+    )
     rows = spark.range(0, 800, numPartitions=8).selectExpr("'Good' as text")
-    shipped = tenor.spark._broadcasts.get(spark.sparkContext, {}).copy()
     for _ in range(2):
         assert tenor.spark.score(rows, model=model).where("sentiment = 'positive'").count() == 800
-    (digest,) = tenor.spark._broadcasts[spark.sparkContext].keys() - shipped.keys()
-
-    parcel = tenor.spark._ship(model, rows)
-    assert parcel.digest == digest
-
-    def opened(_):
-        held = parcel.open()
-        held.mark = getattr(held, "mark", None) or os.urandom(8)
-        return os.getpid(), held.mark
-
-    seen = Counter(spark.sparkContext.parallelize(range(12), 12).map(opened).collect())
-    assert len(seen) == len({pid for pid, _ in seen}) < 12 and os.getpid() not in dict(seen.keys())
+        rows.mapInArrow(lambda batches: batches, rows.schema).collect()  # another job in between
+    workers = (tmp_path / "loads").read_text().split()
+    assert len(shipped) == 1
+    assert len(workers) == len(set(workers) - {str(os.getpid())}) < 8
 
 
 def test_their_columns_come_back_as_they_were(spark):

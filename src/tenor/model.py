@@ -24,7 +24,7 @@ from tenor.results import (
     sentence_table,
 )
 from tenor.second.stage import Second, as_stage
-from tenor.text.batches import Batch, as_text, batches
+from tenor.text.batches import BATCH_BYTES, Batch, as_text, batches
 from tenor.text.spans import Spans, to_spans
 
 BUNDLED = Path(__file__).parent / "models" / "english.tenor"
@@ -83,12 +83,13 @@ class Model:
                 referrals.refer(batch, reviews, parts)
             return sentence_table(spans, reviews, parts) if sentences else review_table(reviews)
 
+        workers = thread_count(threads)
         if referrals and referrals.second:  # it is called from this thread, in the rows' order
-            tables = list(map(finish, ordered_map(read, batches(texts), thread_count(threads))))
+            tables = list(map(finish, ordered_map(read, batches(texts), workers)))
         else:
-            tables = list(
-                ordered_map(lambda batch: finish(read(batch)), batches(texts), thread_count(threads))
-            )
+            # Slower work is shared out in smaller batches.
+            size = BATCH_BYTES // 4 if workers > 1 and (sentences or mode != "fast") else BATCH_BYTES
+            tables = list(ordered_map(lambda batch: finish(read(batch)), batches(texts, size), workers))
         if sentences:
             return joined_sentences(tables)
         return pa.concat_tables(tables) if tables else REVIEW_SCHEMA.empty_table()

@@ -3,10 +3,10 @@
 import hashlib
 import pickle
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from os import PathLike
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,42 +22,38 @@ try:
 except ImportError as error:
     raise missing_extra("tenor.spark", "spark") from error
 
-_MOST_LOADED = 4
-_broadcasts: WeakKeyDictionary[Any, dict[bytes, Any]] = WeakKeyDictionary()  # on the driver, by context
-_loaded: dict[bytes, Model] = {}  # on a worker. Spark drops a broadcast when a task comes without it.
+_MOST_MODELS = 4
 
 
-class _Parcel(NamedTuple):
+@dataclass(frozen=True)
+class _Parcel:
     """A model on its way to the workers."""
 
     digest: bytes
-    content: Any  # its pickle, or a broadcast of that
+    content: Any = field(compare=False)  # its pickle, or a broadcast of that
 
-    def open(self) -> Model:
-        if self.digest not in _loaded:
-            if len(_loaded) == _MOST_LOADED:
-                del _loaded[next(iter(_loaded))]
-            _loaded[self.digest] = pickle.loads(getattr(self.content, "value", self.content))
-        return _loaded[self.digest]
+
+@lru_cache(_MOST_MODELS)  # Spark itself forgets a broadcast whenever a task comes without it
+def _unpack(parcel: _Parcel) -> Model:
+    model: Model = pickle.loads(getattr(parcel.content, "value", parcel.content))
+    return model
+
+
+@lru_cache(_MOST_MODELS)
+def _pack(content: bytes, context: Any) -> _Parcel:
+    """Spark Connect has no context, and sends the content with the plan."""
+    return _Parcel(hashlib.sha256(content).digest(), context.broadcast(content) if context else content)
 
 
 def _ship(model: Model, frame: DataFrame) -> _Parcel:
     """The bundled model travels too, since an executor's tenor may bundle another."""
-    content = pickle.dumps(model)
-    digest = hashlib.sha256(content).digest()
-    context = getattr(frame.sparkSession, "sparkContext", None)
-    if context is None:  # Spark Connect has no broadcasts, and sends it with the plan
-        return _Parcel(digest, content)
-    sent = _broadcasts.setdefault(context, {})
-    if digest not in sent:
-        sent[digest] = context.broadcast(content)
-    return _Parcel(digest, sent[digest])
+    return _pack(pickle.dumps(model), getattr(frame.sparkSession, "sparkContext", None))
 
 
 def _score_batches(
     parcel: _Parcel, mode: Mode, sentences: bool, texts: list[int], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    model = parcel.open()
+    model = _unpack(parcel)
     scorer = Scorer(model, mode, sentences, model.referrals(mode, None))
     for batch in filter(len, batches):
         for block in scorer.answer(batch.columns, texts, 0)[0]:
@@ -98,12 +94,12 @@ def score(
     # mapInArrow looks columns up by name, which fails for one that repeats or holds a dot.
     plain = types.StructType(
         [
-            types.StructField(f"c{place}", field.dataType, field.nullable, field.metadata)
-            for place, field in enumerate(fields)
+            types.StructField(f"c{place}", own.dataType, own.nullable, own.metadata)
+            for place, own in enumerate(fields)
         ]
     )
     scored = df.toDF(*(f"c{place}" for place in range(len(theirs)))).mapInArrow(
         partial(_score_batches, _ship(chosen, df), mode, sentences, texts), plain
     )
-    scored = scored.toDF(*(field.name for field in fields))
+    scored = scored.toDF(*(own.name for own in fields))
     return scored.drop(ours[0]) if sentences else scored  # Spark's rows have no numbers

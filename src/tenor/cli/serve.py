@@ -1,6 +1,7 @@
 """`tenor serve`."""
 
 import logging
+import os
 import re
 from typing import Annotated
 
@@ -54,4 +55,7 @@ def serve(
         say(f"Listening on {address_of(listener)}, with docs at /docs")
         server.run([listener])
     say_calls(second)
+    if answers.jobs:  # Python would wait for their threads
+        say("Stopped, with requests unfinished")
+        os._exit(1)
     say("Stopped")

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
@@ -63,7 +63,7 @@ class Answers:
         self.model, self.mode, self.second, self._threads = model, mode, second, threads
         # A request that waits for the second stage must not hold up those that need none.
         self._pool = ThreadPoolExecutor(most_requests if second else threads)
-        self._busy = 0
+        self.jobs: set[Future[Response]] = set()  # on the pool, or waiting for it
 
     def warm_up(self) -> None:
         """Compile and load all that a request can need. It sends nothing to a second stage."""
@@ -76,7 +76,7 @@ class Answers:
     def score(self, body: bytes) -> Response:
         request = parse(body, ScoreRequest)
         mode = request.mode or self.mode
-        referrals, threads = self.model.referrals(mode, self.second), self._threads // max(self._busy, 1)
+        referrals, threads = self.model.referrals(mode, self.second), self._threads // max(len(self.jobs), 1)
         table = self.model.answer(request.texts, mode, max(threads, 1), referrals=referrals)
         return _score_reply(table, _warnings(referrals))
 
@@ -89,8 +89,6 @@ class Answers:
     async def run(self, job: Callable[[bytes], Response], body: bytes) -> Response:
         if len(body) <= _QUICK_BYTES and not self.second:
             return job(body)
-        self._busy += 1
-        try:
-            return await asyncio.wrap_future(self._pool.submit(job, body))
-        finally:
-            self._busy -= 1
+        self.jobs.add(future := self._pool.submit(job, body))
+        future.add_done_callback(self.jobs.discard)
+        return await asyncio.wrap_future(future)

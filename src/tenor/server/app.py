@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel
 
@@ -41,6 +41,7 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
         summary="Review sentiment, sentence by sentence.",
         version=__version__,
         redoc_url=None,
+        static_url="/docs/files",
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers={Exception: _failed},
         telemetry={"logs": False},  # they would quote requests
@@ -64,6 +65,11 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
     post(answers.score, "Score a batch of reviews", ScoreRequest, ScoreReply)
     post(answers.analyze, "Analyze one review, sentence by sentence", AnalyzeRequest, AnalyzeReply)
 
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return RedirectResponse("docs")
+
+    @app.head("/health", include_in_schema=False)
     @app.get("/health", operation_id="health", summary="Say that the server is ready")
     async def health() -> dict[str, str]:
         return {"status": "ok"}

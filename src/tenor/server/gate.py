@@ -18,7 +18,10 @@ MOST_HELD_BYTES = 4 * MOST_BODY_BYTES
 # For a body to arrive, for each piece of a reply to be taken, and for a refused body to stop coming.
 PATIENCE_SECONDS, _LINGER_SECONDS = 60, 5
 
-_GUARDED = ("/score", "/analyze", "/model")
+_WITH_BODY = ("/score", "/analyze")
+_LOGGED = (*_WITH_BODY, "/model", "/health")
+# These need no token. A browser could not send one for the docs.
+_OPEN = re.compile(r"/(?:health|docs|docs/[\w./-]+|openapi\.json)?")
 # A web page can point a name of its own at loopback, but not an address or "localhost".
 _LOCAL_HOST = re.compile(rb"(?:(?:.+\.)?localhost\.?|[\d.]+|\[[\da-f:.]+\]|)(?::\d*)?", re.IGNORECASE)
 _JSON_TYPE = re.compile(rb"application/(?:[\w.-]+\+)?json\s*(?:;.*)?", re.IGNORECASE)
@@ -57,7 +60,7 @@ class Gate:
         if self._token:
             scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
             right = scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), self._token)
-            if path in _GUARDED and not right:
+            if not right and not _OPEN.fullmatch(path):
                 detail = "Send the server's token, as the header 'Authorization: Bearer TOKEN'."
                 raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         else:
@@ -109,30 +112,32 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status, headers = time.perf_counter(), 0, dict(scope["headers"])
-        known = scope["path"] in (*_GUARDED, "/health")
 
         async def reply(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
-            if not message.get("more_body"):
-                return await send(message)
             async with asyncio.timeout(PATIENCE_SECONDS):
                 await send(message)
 
         try:
             self._check_caller(scope["path"], headers)
-            if scope["method"] == "POST" and known:
+            if scope["method"] == "POST" and scope["path"] in _WITH_BODY:
                 self._check_body(headers)
                 await self._admit(scope, receive, reply)
             else:
                 await self._app(scope, receive, reply)
         except HTTPException as refusal:
             await _refuse(refusal, receive, reply)
+        except asyncio.CancelledError:
+            if not status:
+                await JSONResponse({"detail": "The server is stopping."}, 503)(scope, receive, reply)
         except (ClientDisconnect, TimeoutError):
             pass
         except Exception as error:
             # Not its message, which may quote a review.
             log.error("%s%s", "".join(traceback.format_tb(error.__traceback__)), type(error).__name__)
         if log.isEnabledFor(logging.INFO):  # nor any other path, for the same reason
-            path, taken = scope["path"] if known else "(other)", time.perf_counter() - started
-            log.info("%s %s %d %.1f ms", scope["method"], path, status, 1000 * taken)
+            path = scope["path"] if scope["path"] in _LOGGED else "(other)"
+            log.info(
+                "%s %s %d %.1f ms", scope["method"], path, status, 1000 * (time.perf_counter() - started)
+            )

@@ -13,7 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from tenor.errors import TenorError
 
 _MOST_HEAD_BYTES, _BACKLOG = 1 << 16, 2048
-GRACE_SECONDS = 120
+_GRACE_SECONDS = 120
 
 
 class _Protocol(HttpToolsProtocol):
@@ -78,12 +78,13 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
             server_header=False,
             backlog=_BACKLOG,
             timeout_keep_alive=75,  # longer than most proxies', so that they close first
-            timeout_graceful_shutdown=GRACE_SECONDS,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
     )
     # uvicorn raises a signal again once it has stopped, and a clean stop is no failure.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, server.handle_exit)
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, server.handle_exit)
     # What is loaded lasts, and looking through it for garbage would stall requests.
     gc.freeze()
     gc.set_threshold(10_000)

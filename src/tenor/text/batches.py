@@ -15,7 +15,7 @@ from tenor.errors import TenorError
 from tenor.jit import Array
 
 # A batch takes a few milliseconds: enough to hide Python's overhead, and short enough to share out.
-_BATCH_BYTES = 1 << 22
+BATCH_BYTES = 1 << 22
 _ROW_BYTES = 1500
 _FIRST_ROWS, _LEAST_CHUNK_ROWS = 32, 256
 
@@ -72,48 +72,48 @@ def to_texts(batch: Batch) -> Texts:
     return Texts(read_only(np.frombuffer(batch.buffers()[2] or b"", np.uint8)), read_only(offsets))
 
 
-def _rows_in_batch(mean_size: int) -> int:
-    return 1 + _BATCH_BYTES // (mean_size + _ROW_BYTES)
+def _rows_in_batch(size: int, mean_size: int) -> int:
+    return 1 + size // (mean_size + _ROW_BYTES)
 
 
-def _arrow_batches(column: pa.ChunkedArray) -> Iterator[Batch]:
+def _arrow_batches(column: pa.ChunkedArray, size: int) -> Iterator[Batch]:
     stored = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if stored not in (pa.string(), pa.large_string()) and column.type != pa.string_view():
-        yield from _python_batches(cell for chunk in column.chunks for cell in chunk.to_pylist())
+        yield from _python_batches((cell for chunk in column.chunks for cell in chunk.to_pylist()), size)
         return
     if column.num_chunks > 1 + len(column) // _LEAST_CHUNK_ROWS:  # a copy costs less than so many calls
         column = pa.chunked_array([column.cast(pa.large_string()).combine_chunks()])
     for chunk in column.chunks:
         sample = chunk[:_FIRST_ROWS].cast(pa.large_string())
-        rows = _rows_in_batch(sample.nbytes // max(len(sample), 1))
+        rows = _rows_in_batch(size, sample.nbytes // max(len(sample), 1))
         for start in range(0, len(chunk), rows):
             yield chunk.slice(start, rows)
 
 
-def _python_batches(cells: Iterable[Any]) -> Iterator[Batch]:
+def _python_batches(cells: Iterable[Any], size: int) -> Iterator[Batch]:
     rest, start, rows = iter(cells), 0, _FIRST_ROWS
     while batch := cells[start : start + rows] if type(cells) is list else list(islice(rest, rows)):
         yield batch
         start += rows
         sample = batch[:: 1 + len(batch) // 16]
-        rows = _rows_in_batch(sum(len(cell) for cell in sample if isinstance(cell, str)) // len(sample))
+        rows = _rows_in_batch(size, sum(len(cell) for cell in sample if isinstance(cell, str)) // len(sample))
 
 
-def batches(texts: Any) -> Iterator[Batch]:
+def batches(texts: Any, size: int = BATCH_BYTES) -> Iterator[Batch]:
     """Cut an iterable, or a pandas, Polars or Arrow column, into batches. A lone string is one text."""
     if isinstance(texts, str | bytes):
         return iter([[texts]])
     if isinstance(texts, Mapping) or hasattr(texts, "columns") or getattr(texts, "ndim", 1) != 1:
         raise TenorError(f"Pass one column of texts, such as table['text'], not a {type(texts).__name__}.")
     if isinstance(texts, pa.Array):
-        return _arrow_batches(pa.chunked_array([texts]))
+        return _arrow_batches(pa.chunked_array([texts]), size)
     # Objects and pandas categories may mix strings and numbers, which Arrow refuses.
     mixed = str(getattr(texts, "dtype", "")).lower() in ("object", "category")
     if hasattr(texts, "__arrow_c_stream__") and not mixed:
-        return _arrow_batches(pa.chunked_array(texts))
+        return _arrow_batches(pa.chunked_array(texts), size)
     if not isinstance(texts, Iterable):
         raise TenorError(f"Pass a list or a column of texts, not a {type(texts).__name__}.")
-    return _python_batches(texts.tolist() if hasattr(texts, "tolist") else texts)
+    return _python_batches(texts.tolist() if hasattr(texts, "tolist") else texts, size)
 
 
 def text_list(texts: Any) -> list[str]:
