@@ -119,17 +119,6 @@ def large_files(sets: dict[str, list[Row]], speeds: dict[str, dict[str, float]],
     )
 
 
-def formats(rows: list[Row], folder: Path) -> None:
-    table, source = [], folder / "rows.csv"
-    pyarrow.csv.write_csv(pa.Table.from_pylist(rows * 3), source)
-    for suffix in ("csv", "csv.gz", "parquet", "jsonl", "json", "xlsx"):
-        path = folder / f"scored.{suffix}"
-        writing = run_command("score", source, "-o", path)
-        reading = run_command("score", path, "-o", folder / "again.csv")
-        table.append([suffix, *(f"{taken:.1f} s, {peak:.0f} MB" for taken, peak in (writing, reading))])
-    print_table([f"{3 * len(rows):,} short reviews", "from CSV to it", "from it to CSV"], table)
-
-
 if __name__ == "__main__":
     chosen = arguments("Measure speed and memory on a quiet machine.", library_only="skip the command line")
     sets = {"long": read(chosen.data, "imdb", "test"), "short": read(chosen.data, "apps_stars")}
@@ -138,4 +127,3 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             latency(texts_of(sets["short"]), Path(scratch))
             large_files(sets, speeds, Path(scratch))
-            formats(sets["short"], Path(scratch))

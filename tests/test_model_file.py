@@ -10,7 +10,7 @@ import safetensors.numpy
 
 import tenor
 from tenor.model import BUNDLED
-from tenor.model_file import FORMAT_VERSION, write_model
+from tenor.model_file import FORMAT_VERSION, read_model, write_model
 from tenor.text.cues import PASSED
 from tests.test_api import TEXTS
 
@@ -28,7 +28,9 @@ def rewrite(path, change):
 def test_save_and_load(tmp_path):
     tenor.load().save(tmp_path / "copy.tenor")
     assert [path.name for path in tmp_path.iterdir()] == ["copy.tenor"]
-    assert (tmp_path / "copy.tenor").read_bytes() == BUNDLED.read_bytes()
+    assert read_model(tmp_path / "copy.tenor")[1] == read_model(BUNDLED)[1] | {
+        "written_by": tenor.__version__
+    }
     assert tenor.load(str(tmp_path / "copy.tenor")).score(TEXTS).equals(tenor.score(TEXTS))
     assert BUNDLED.stat().st_size < 25_000_000
 

@@ -13,6 +13,7 @@ import typer
 
 from tenor.cli.app import app
 from tests.conftest import ROOT
+from tests.docs import run_examples
 
 # Each may import only those before it.
 LAYERS = [
@@ -21,7 +22,12 @@ LAYERS = [
     "calibrating", "tables", "score_blocks", "score_file", "labelled_file", "report", "estimators",
     "reproduce", "spark", "server", "cli", "__main__", "__init__",
 ]  # fmt: skip
-DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 
 
 def test_imports_run_one_way():
@@ -48,18 +54,47 @@ def test_every_option_is_documented():
         assert [word for word in (name, *options) if word not in page] == []
 
 
-@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
-def test_docs_run_and_their_links_hold(page, cli, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+# These pages' examples run beside the tests of what they need.
+ELSEWHERE = {"server.md", "spark.md", "second-stage.md"}
+
+
+@pytest.mark.filterwarnings("ignore::tenor.TrainingWarning")
+@pytest.mark.parametrize(
+    "page", [page for page in DOCS if page.name not in ELSEWHERE], ids=lambda page: page.name
+)
+def test_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text("utf-8"), {}
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(code, names)
-    scripts = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-    for command in re.findall(r"^tenor (?!reproduce)(.*)", scripts, re.MULTILINE):
-        assert cli(*shlex.split(command, comments=True)).error is None
-    for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
-        assert (page.parent / link).exists()
+    text = page.read_text("utf-8")
+    assert run_examples(text, cli) >= text.count("```python")
+
+
+def test_the_readme_shows_what_explain_prints(cli):
+    line, shown = re.search(
+        r"\$ tenor (explain .*?)\n(.*?)```", DOCS[0].read_text("utf-8"), re.DOTALL
+    ).groups()
+    assert cli(*shlex.split(line)).out.split() == shown.split()
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_hold():
+    for page in DOCS:
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+            assert (target := page.parent / name if name else page).exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
+
+
+def test_the_architecture_page_lists_the_source_in_order():
+    table = (ROOT / "docs" / "architecture.md").read_text("utf-8").partition("## The source")[2]
+    cells = "".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
+    assert re.findall(r"`(\w+)(?:\.py|/)`", cells) == LAYERS[:-2]
+    folder = ROOT / "src" / "tenor"
+    assert {path.relative_to(folder).parts[0].removesuffix(".py") for path in folder.rglob("*.py")} == set(
+        LAYERS
+    )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a cap on memory")

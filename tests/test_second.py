@@ -1,16 +1,20 @@
 """Second stages: a function, a real transformer and a mock endpoint."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import tenor
 from tenor.second import endpoint
-from tests.conftest import TENOR, parse_csv, to_csv
+from tests.conftest import ROOT, TENOR, parse_csv, to_csv
+from tests.docs import page, run_examples
 from tests.mock_endpoint import mock_endpoint
 
 SURE, FOREIGN = "Excellent, I love it. Highly recommended!", "Das Zimmer war leider sehr schmutzig und laut"
@@ -131,6 +135,30 @@ def test_second_stage_failure(fault):
     )
 
 
+def test_a_cache_from_an_earlier_release(tmp_path):
+    shutil.copy(ROOT / "tests" / "fixtures" / "second-stage-1.sqlite", tmp_path)
+    stage = tenor.SecondStage(
+        model := Recorder(), name="pinned", labels={"LABEL_0": "negative"}, cache=tmp_path
+    )
+    table = tenor.score([*facts(1), FOREIGN + ", äußerst"], second=stage)
+    assert (table["sentiment_score"].to_pylist(), model.texts) == ([-1, 0.5], [])
+
+
+def test_threads_share_a_stage_s_calls_and_its_limit(unsure):
+    def slow(texts):
+        time.sleep(0.01)
+        return model(texts)
+
+    model, stage = Recorder(), tenor.SecondStage(slow, concurrency=3, max_calls=150)
+    runs = [facts(*range(start, start + 100)) for start in range(0, 120, 10)]
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(12) as pool:
+        tables = list(pool.map(lambda texts: unsure.score(texts, second=stage), runs))
+    assert len(model.texts) == len(set(model.texts)) == stage.calls.sent == 150
+    for texts, table in zip(runs, tables, strict=True):
+        notes = [None if text in model.texts else "over_max_calls" for text in texts]
+        assert table["sentiment_note"].to_pylist() == notes
+
+
 def test_the_command_caps_counts_and_resumes(cli, file, tmp_path):
     (tmp_path / "costly_model.py").write_text("def label(texts):\n    return ['negative'] * len(texts)\n")
     words = "score", file([SURE, *facts(*range(10), 0)]), "--second", "python:costly_model:label"
@@ -245,6 +273,11 @@ def transformer():
         return transformers.pipeline("text-classification", TRANSFORMER, top_k=None, device="cpu")
     except OSError:
         pytest.skip("the model cannot be downloaded")
+
+
+def test_the_docs_examples(transformer, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_examples(page("second-stage.md"), cli) == 3
 
 
 def test_a_real_transformer(transformer, unsure):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -19,6 +20,7 @@ import tenor
 from tenor.server import gate
 from tenor.server.messages import AnalyzeReply, Result, Sentence
 from tests.conftest import OURS
+from tests.docs import page, run_examples
 from tests.serving import served
 from tests.test_api import TEXTS
 from tests.test_second import SURE, facts
@@ -103,6 +105,13 @@ def test_analyze_and_modes(server):
     assert server.post("/analyze", json={"text": None}).json()["note"] == "empty"
     assert server.post("/analyze", json={"text": REVIEW, "mode": "careful"}).json()["stage"] == "careful"
     assert server.score([REVIEW], mode="careful") == tenor.score([REVIEW], "careful").to_pylist()
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on the PATH")
+def test_the_docs_examples(server, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert run_examples(page("server.md").replace(":8000", f":{server.port}"), cli) == 3
 
 
 def test_health_model_and_schema(server):

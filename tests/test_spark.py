@@ -12,6 +12,7 @@ import pytest
 
 import tenor
 from tests.conftest import OURS
+from tests.docs import page, run_examples
 
 if not shutil.which("java") and "JAVA_HOME" not in os.environ:
     pytest.skip("Spark needs Java", allow_module_level=True)
@@ -134,3 +135,8 @@ def test_mistakes_are_named_before_any_job_runs(frame):
     ):
         with pytest.raises(tenor.TenorError, match=message):
             tenor.spark.score(*arguments)
+
+
+def test_the_docs_examples(spark, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_examples(page("spark.md"), cli) == 1

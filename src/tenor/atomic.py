@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tenor.errors import TenorError
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
@@ -26,3 +28,11 @@ def atomic_path(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes, failure: type[TenorError] = TenorError) -> None:
+    try:
+        with atomic_path(path) as draft:
+            draft.write_bytes(content)
+    except OSError as error:
+        raise failure(f"Cannot write {path}: {error.strerror}.") from error

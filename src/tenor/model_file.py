@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from tenor.atomic import atomic_path
+from tenor.atomic import write_whole
 from tenor.cascade.engine import Cascade
 from tenor.errors import ModelFileError
 from tenor.jit import Array
@@ -54,11 +54,7 @@ def write_model(path: Path, cascade: Cascade, card: dict[str, Any]) -> None:
         "crc32": _checksum(arrays, card),
     }
     metadata = {"tenor": json.dumps(header, sort_keys=True)}
-    try:
-        with atomic_path(path) as draft:
-            draft.write_bytes(safetensors.numpy.save(dict(zip(names, arrays, strict=True)), metadata))
-    except OSError as error:
-        raise ModelFileError(f"Cannot write {path}: {error.strerror}.") from error
+    write_whole(path, safetensors.numpy.save(dict(zip(names, arrays, strict=True)), metadata), ModelFileError)
 
 
 def _read(path: Path) -> tuple[Cascade, dict[str, Any]]:

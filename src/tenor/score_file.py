@@ -17,7 +17,7 @@ from tenor.tables.cells import as_strings, take
 from tenor.tables.columns import find_text, listed, without_clash
 from tenor.tables.reading import open_table
 from tenor.tables.source import Block, Reading, ReadOptions, Source
-from tenor.tables.writing import Target, open_writer, refuse_overwriting
+from tenor.tables.writing import Target, check_output, open_writer
 
 _SAMPLE_ROWS = 200
 # Each thread holds several blocks, and reading and writing keep no more than these busy.
@@ -73,7 +73,7 @@ def _outcomes(reviews: pa.Table) -> Counter[str]:
 def score_file(
     scorer: Scorer, path: Path | None, options: ReadOptions, target: Target, tally: Tally, threads: int | None
 ) -> None:
-    refuse_overwriting(path, target.path)
+    check_output(path, target.path)
     with open_table(path, options, tally) as source:
         places = text_columns(source, options)
         tally.notes.append(f"Scored the text in {listed(source.schema.names[place] for place in places)}.")

@@ -8,12 +8,12 @@ import resource
 import tempfile
 from pathlib import Path
 
-import numpy as np
-
 _MOST_BYTES, _CASE_SECONDS, _COMPILE_SECONDS = 4 << 30, 20, 300
 
 
 def fuzz(folder, scale, seed, chosen):
+    import numpy as np
+
     from tenor.tables.csv_kernels import sound_rows
     from tests.fuzz import models, tables, texts
 
@@ -52,6 +52,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1, help="a factor on the number of cases")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each would reserve memory, which the cap counts
     resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     faulthandler.enable()
     faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)

@@ -12,6 +12,7 @@ from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
 from tenor.model import load
 from tenor.second.stage import Run
+from tenor.tables.writing import check_output
 
 
 def calibrate(
@@ -49,7 +50,7 @@ def calibrate(
     wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     labelled = max_error is not None or reader.label is not None
     wish.check(labelled, second is not None)
-    o.check_output(source, output)
+    check_output(source, output)
     if source and base.card.get("name") == source.name:
         say(
             f"Warning: the model was trained on a file called {source.name}. "

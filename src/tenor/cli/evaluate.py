@@ -16,7 +16,7 @@ from tenor.evaluation import answers_of, measure
 from tenor.labelled_file import write_answers
 from tenor.model import load
 from tenor.tables.source import Reading
-from tenor.tables.writing import Target, refuse_overwriting
+from tenor.tables.writing import Target, check_output
 
 
 def evaluate(
@@ -50,7 +50,7 @@ def evaluate(
     if folds and second:
         raise TenorError("--folds measures training, so it takes no --second.")
     source, target, state = o.stream_or_path(file), output and Target(output), Progress("Scoring")
-    refuse_overwriting(source, output)
+    check_output(source, output)
     chosen = load(model)
     table, labels = reader.read(source, keep_rows=bool(target))
     if not labels.counts():

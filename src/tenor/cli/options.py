@@ -8,10 +8,9 @@ import typer
 
 from tenor.cascade.engine import Mode
 from tenor.cli.groups import Group
-from tenor.errors import LabelError, TenorError
+from tenor.errors import LabelError
 from tenor.tables.formats import READABLE
 from tenor.tables.source import ReadOptions
-from tenor.tables.writing import refuse_overwriting
 
 ModelOption = Annotated[
     Path | None, typer.Option("--model", help="A model file. The default is the bundled English model.")
@@ -42,13 +41,6 @@ _SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:\.\.|-|to)\s*(-?\d+(?:\.\d+)?)\s
 
 def stream_or_path(path: Path | None) -> Path | None:
     return None if str(path) == "-" else path
-
-
-def check_output(source: Path | None, output: Path) -> None:
-    """Before the work, not after."""
-    refuse_overwriting(source, output)
-    if output.is_dir() or not output.parent.is_dir():
-        raise TenorError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
 
 
 def _read_options(

@@ -12,7 +12,7 @@ from tenor.cli.terminal import counted, progress, reading_aloud, say
 from tenor.errors import TenorError
 from tenor.model import load
 from tenor.tables.source import columns_of
-from tenor.tables.writing import Target, open_writer
+from tenor.tables.writing import Target, check_output, open_writer
 
 
 def report(
@@ -55,8 +55,8 @@ def report(
     started, source, table = time.perf_counter(), o.stream_or_path(file), themes and Target(themes)
     if not (output or themes or as_json):
         raise TenorError("Name the page to write, as in -o report.html, or ask for --themes or --json.")
-    for path in filter(None, (output, themes)):
-        o.check_output(source, path)
+    for path in (output, themes):
+        check_output(source, path)
     if output and themes and output.resolve() == themes.resolve():
         raise TenorError("The page and the themes need a file each.")
     chosen, ends = load(model), o.parse_scale(scale)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tenor.atomic import atomic_path
+from tenor.atomic import write_whole
 from tenor.cli.options import ThreadsOption
 from tenor.cli.terminal import printable, progress, say
 from tenor.errors import TenorError
@@ -33,8 +33,7 @@ def _writing(folder: Path | None) -> Iterator[None]:
 
 
 def _save(path: Path, content: bytes) -> None:
-    with atomic_path(path) as draft:
-        draft.write_bytes(content)
+    write_whole(path, content)
     say(f"Wrote {path}")
 
 

@@ -12,6 +12,7 @@ from tenor.cli.figures import print_training
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
 from tenor.model import load
+from tenor.tables.writing import check_output
 
 _LEFT_OUT = {"empty": "with no text to judge", "too_long": "with a text over 10 MB"}
 
@@ -33,7 +34,7 @@ def train(
     from tenor.training.training import Progress, Settings, train_model  # SciPy would slow the other commands
 
     started, source, state = time.perf_counter(), o.stream_or_path(file), Progress()
-    o.check_output(source, output)
+    check_output(source, output)
     name = source.name if source else "standard input"
     settings = Settings(load(model), from_scratch, balance, seed, threads, name)
     table, labels = reader.read(source)

@@ -10,9 +10,8 @@ from typing import Any
 import jinja2
 import pyarrow as pa
 
-from tenor.atomic import atomic_path
+from tenor.atomic import write_whole
 from tenor.cascade.engine import Mode
-from tenor.errors import TenorError
 from tenor.evaluation import Figures
 from tenor.labels import Scale
 from tenor.model import Model, as_model
@@ -99,12 +98,7 @@ class Report:
         )
 
     def save(self, path: str | PathLike[str]) -> None:
-        page = encode(self.html())
-        try:
-            with atomic_path(Path(path)) as draft:
-                draft.write_bytes(page)
-        except OSError as error:
-            raise TenorError(f"Cannot write {path}: {error.strerror}.") from error
+        write_whole(Path(path), encode(self.html()))
 
 
 def make_report(

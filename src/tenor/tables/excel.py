@@ -36,8 +36,6 @@ class _Sheet:
     def data(self, header: Header, reading: Reading) -> Iterator[tuple[dict[int, Any], int]]:
         blanks, width = 0, len(header.names)
         for row in islice(self.rows, header.first_row, None):
-            while len(row) > width and row[-1] is None:
-                row.pop()
             if not any(cell.strip() if type(cell) is str else cell is not None for cell in row):
                 blanks += 1
                 continue

@@ -128,28 +128,31 @@ class Workbook:
         return stored in ("1", "true") if kind == "b" else unescape(stored)
 
     def rows(self, sheet: Sheet, tell: Callable[[float], None]) -> Iterator[list[Any]]:
-        """Every row from the first, each up to its last stored cell. `tell` hears the share that is read."""
+        """Every row from the first, each up to its last value. `tell` hears the share that is read."""
         strings, done, size = self._strings, 0, self._archive.getinfo(sheet.part).file_size
         readers = {name: self._number_reader(style) for name, style in self._styles.items()}
         with self._archive.open(sheet.part) as part:
             for element in _children(part, _DATA):
-                number = int(float(element.get("r", done + 1)))
+                number = max(int(float(element.get("r", 0))), done + 1)
                 if number > done + 1:
-                    yield from repeat([], min(number - done - 1, MAX_ROW))
+                    if number > MAX_ROW:
+                        raise ValueError(f"it has a row numbered {number:,}")
+                    yield from repeat([], number - done - 1)
                 if not number % 1024:
                     tell(part.tell() / size)
-                done, row = number, list[Any]()
+                done, place, row = number, 0, list[Any]()
                 for cell in element:
                     kind, stored, name = cell.get("t"), cell.findtext(_VALUE), cell.get("r")
+                    place = _column(name.rstrip("0123456789")) if name else place + 1
                     if stored and kind == "s":
                         value = strings[int(stored)]
                     elif stored and (kind is None or kind == "n"):
                         value = readers.get(cell.get("s", "0"), _number)(stored)
+                    elif (value := self._other(cell, kind, stored)) is None:
+                        continue
+                    if place == len(row) + 1:
+                        row.append(value)
                     else:
-                        value = self._other(cell, kind, stored)
-                    if name and (place := _column(name.rstrip("0123456789"))) != len(row) + 1:
                         row += [None] * (place - len(row))
                         row[place - 1] = value
-                    else:
-                        row.append(value)
                 yield row

@@ -30,8 +30,6 @@ class Target:
         return self.format or (format_of(self.path) if self.path else "csv")
 
     def __post_init__(self) -> None:
-        if self.path and (self.path.is_dir() or not self.path.parent.is_dir()):
-            raise TableError(f"Cannot write {self.path}: it is a folder, or its folder does not exist.")
         if self.kind == "xlsx" and self.path and is_gzip(self.path):
             raise TableError("An XLSX file is compressed already. Leave .gz off its name.")
         if self.kind not in WRITABLE:
@@ -41,8 +39,11 @@ class Target:
             )
 
 
-def refuse_overwriting(source: Path | None, target: Path | None) -> None:
-    if source and target and source.exists() and target.is_file() and source.samefile(target):
+def check_output(source: Path | None, output: Path | None) -> None:
+    """Before the work, not after."""
+    if output and (output.is_dir() or not output.parent.is_dir()):
+        raise TableError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
+    if source and output and source.exists() and output.is_file() and source.samefile(output):
         raise TableError(f"{source} is both the input and the output. Write to another file.")
 
 
