@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import tenor
-from benchmarks.common import arguments, duration, export, print_table, run_command, typical_seconds
+from benchmarks.common import arguments, duration, export, print_table, run_command, seconds, typical_seconds
+from tenor.estimators import HCRFClassifier, SentenceHMMClassifier, TenorClassifier, TwoStageClassifier
 
 SIZES = (100, 10_000, 100_000)
 FILE_SIZES = (100, 100_000, 1_000_000)
@@ -65,8 +66,27 @@ def python(data: Path) -> None:
     print_table(["Python", *(f"{size:,} reviews" for size in SIZES), "growth"], table)
 
 
+def estimators(data: Path) -> None:
+    table = []
+    for kind in (TenorClassifier, TwoStageClassifier, HCRFClassifier, SentenceHMMClassifier):
+        taken = []
+        for size in (1000, 1000, 10_000):  # the first compiles
+            rows, model = export(data, size), kind()
+            texts, labels = rows["text"].to_pylist(), rows["stars"].to_numpy() > 3
+            taken += [
+                seconds(partial(model.fit, texts, labels)),
+                typical_seconds(partial(model.predict, texts)),
+            ]
+        table.append([f"`{kind.__name__}`", *map(duration, taken[2:])])
+    print_table(["estimator", "fit 1,000", "predict 1,000", "fit 10,000", "predict 10,000"], table)
+
+
 def _run(size: int, *words: object) -> tuple[float, float]:
-    return statistics.median_low(run_command(*words) for _ in range(3 if size < 100_000 else 1))
+    """The median of three runs, or one that takes over three seconds. The smallest size does the compiling."""
+    first = run_command(*words)
+    if first[0] > 3 and size > SIZES[0]:
+        return first
+    return statistics.median_low([first, run_command(*words), run_command(*words)])
 
 
 def _print_commands(title: str, sizes: tuple[int, ...], runs: list[dict[str, tuple[float, float]]]) -> None:
@@ -123,14 +143,18 @@ def commands(data: Path, folder: Path) -> None:
         "report": ("-o", folder / "out.html"),
     }
     for size in SIZES:
-        _save(export(data, size), folder)
+        _save(rows := export(data, size), folder)
+        (files := folder / f"files_{size}").mkdir()
+        for number, text in enumerate(rows["text"].to_pylist()):
+            (files / f"{number}.txt").write_text(text, "utf-8")
         runs.append(
             {
                 f"`{command}`, {suffix}": _run(size, command, folder / f"in.{suffix}", *more)
                 for command, more in jobs.items()
-                for suffix in ("csv", "parquet", "jsonl", "xlsx")
+                for suffix in ("csv", "parquet", "jsonl", "json", "xlsx")
             }
         )
+        runs[-1]["`score`, a folder of files"] = _run(size, "score", files, "-o", folder / "out.csv")
     _print_commands("command", SIZES, runs)
     print_table(
         ["command", "time"],
@@ -152,6 +176,7 @@ if __name__ == "__main__":
     every = not (chosen.python or chosen.formats or chosen.commands)
     if every or chosen.python:
         python(chosen.data)
+        estimators(chosen.data)
     with tempfile.TemporaryDirectory() as scratch:
         if every or chosen.formats:
             formats(chosen.data, Path(scratch))

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from tenor.tables.cells import as_values
+from tenor.tables.cells import as_strings, as_values
 from tenor.tables.json_objects import JsonObjects
 from tenor.tables.reading import open_table
 from tenor.tables.source import Reading, ReadOptions, string_schema
@@ -349,3 +349,20 @@ def test_any_cells_come_back_from_xlsx(tmp_path, cells):
     assert [unescape(cell) if type(cell) is str else cell for cell in theirs] == [
         dt.datetime.combine(cell, dt.time()) if type(cell) is dt.date else cell for cell in cells
     ]
+
+
+@given(st.lists(st.none() | st.datetimes(dt.datetime(1900, 1, 1), dt.datetime(2200, 1, 1))), st.booleans())
+def test_times_are_written_as_python_writes_them(times, whole):
+    times = [time and time.replace(microsecond=time.microsecond * (not whole)) for time in times]
+    for kind in (pa.timestamp("us"), pa.timestamp("ns", "UTC"), pa.timestamp("us", "+05:30")):
+        column = pa.array(times, kind)
+        assert as_strings(column).to_pylist() == [time and str(time) for time in as_values(column)]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "xlsx"])
+def test_a_year_past_9999(cli, tmp_path, suffix):
+    never = pa.array([3_000_000], pa.int32()).view(pa.date32())
+    table = pa.table({"text": ["Good"], "day": never, "at": never.cast(pa.timestamp("ms"))})
+    pq.write_table(table, tmp_path / "a.parquet")
+    cli("score", tmp_path / "a.parquet", "-o", path := tmp_path / f"b.{suffix}")
+    assert [cell[:11] for cell in cli("score", path).theirs[1][1:3]] == ["10183-09-21"] * 2

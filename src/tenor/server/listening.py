@@ -11,6 +11,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tenor.errors import TenorError
+from tenor.server.gate import PATIENCE_SECONDS
 
 _MOST_HEAD_BYTES, _BACKLOG = 1 << 16, 2048
 _GRACE_SECONDS = 120
@@ -57,6 +58,8 @@ def listen(host: str, port: int, has_token: bool) -> socket.socket:
             f"Cannot listen on {host!r}, port {port}: {cause}. Choose another --host or --port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # else a reply that is never read stays in memory
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * PATIENCE_SECONDS)
     return listener
 
 

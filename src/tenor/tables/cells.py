@@ -1,6 +1,7 @@
 """One cell or column in the form that another format needs, with its value unchanged."""
 
 import base64
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
@@ -18,7 +19,7 @@ from tenor.tables.source import Column
 ABSENT = ...
 STRING_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 _CAST_AS_TEXT = (*STRING_TYPES, pa.float32(), pa.bool_(), pa.date32())
-_STEPS = 10_000
+_STEPS, _END = 10_000, 100
 
 
 def _json_default(value: Any) -> Any:
@@ -59,7 +60,10 @@ def as_values(column: Column) -> list[Any]:
             column = column.cast(kind or (pa.time64 if pa.types.is_time(column.type) else pa.duration)("us"))
         except pa.ArrowInvalid:
             column = column.cast(pa.string())
-    values: list[Any] = column.to_pylist()
+    try:
+        values: list[Any] = column.to_pylist()
+    except OverflowError:  # a year past 9999, which databases use for "never"
+        values = column.cast(pa.string()).to_pylist()
     return values
 
 
@@ -78,8 +82,22 @@ def _float_strings(column: pa.Array) -> pa.Array:
     return pc.if_else(column.is_nan(), pa.nulls(len(column), pa.string()), column.cast(pa.string()))
 
 
+def _time_strings(column: pa.Array) -> pa.Array:
+    """As Python writes them. Raises ArrowInvalid if one has nanoseconds."""
+    texts = column.cast(pa.timestamp("us")).cast(pa.string())
+    zone = "+00:00" if column.type.tz else ""
+    return pc.binary_replace_slice(pc.replace_substring(texts, ".000000", ""), _END, _END, zone)
+
+
+def decoded(column: Column) -> Column:
+    return column.dictionary_decode() if isinstance(column, pa.DictionaryArray) else column
+
+
 def as_strings(column: Column) -> pa.Array:
-    if not isinstance(column, list):
+    if not isinstance(column := decoded(column), list):
+        if pa.types.is_timestamp(column.type) and column.type.tz in (None, "UTC", "+00:00"):
+            with suppress(pa.ArrowInvalid):
+                return _time_strings(column)
         if column.type == pa.float64():
             return _float_strings(column)
         if column.type in _CAST_AS_TEXT or pa.types.is_integer(column.type):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tenor.arrays import flags_of, strings
 from tenor.jit import Array, inlined, kernel
 from tenor.simd import WINDOW, between, copy_bytes, lowest_bit
-from tenor.tables.cells import ABSENT, STRING_TYPES, as_strings, as_values, to_json, utf8
+from tenor.tables.cells import ABSENT, STRING_TYPES, as_strings, as_values, decoded, to_json, utf8
 from tenor.tables.source import Block, Column
 from tenor.text.batches import to_texts
 
@@ -87,11 +87,11 @@ def _ready(cell: Any) -> bytes:
 
 def _cells(column: Column) -> tuple[pa.Array, Array]:
     """Each cell's text and form."""
-    if not isinstance(column, list):
+    if not isinstance(column := decoded(column), list):
         if column.type == pa.float64():
             finite = pc.and_kleene(pc.is_finite(column), column.is_valid())
             return as_strings(column), flags_of(finite) * np.uint8(_FLOAT)
-        is_string = column.type in (*STRING_TYPES, pa.date32())
+        is_string = column.type in (*STRING_TYPES, pa.date32()) or pa.types.is_timestamp(column.type)
         if is_string or column.type == pa.bool_() or pa.types.is_integer(column.type):
             texts = as_strings(column)
             return texts, flags_of(texts.is_valid()) * np.uint8(_STRING if is_string else _READY)
