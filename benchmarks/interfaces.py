@@ -82,7 +82,7 @@ def estimators(data: Path) -> None:
 
 
 def _run(size: int, *words: object) -> tuple[float, float]:
-    """The median of three runs, or one that takes over three seconds. The smallest size does the compiling."""
+    """The median of three runs, or one that takes over three seconds. The smallest size compiles."""
     first = run_command(*words)
     if first[0] > 3 and size > SIZES[0]:
         return first

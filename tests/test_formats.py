@@ -5,6 +5,7 @@ import gzip
 import json
 import math
 from decimal import Decimal
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -366,3 +367,18 @@ def test_a_year_past_9999(cli, tmp_path, suffix):
     pq.write_table(table, tmp_path / "a.parquet")
     cli("score", tmp_path / "a.parquet", "-o", path := tmp_path / f"b.{suffix}")
     assert [cell[:11] for cell in cli("score", path).theirs[1][1:3]] == ["10183-09-21"] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"schemas.openxmlformats.org/officeDocument/2006", b"purl.oclc.org/ooxml/officeDocument", "Strict"),
+        (b'<row r="2"', b'<row r="2000000000"', "row numbered 2,000,000,000"),
+    ],
+)
+def test_odd_workbooks_name_the_cause(cli, tmp_path, old, new, message):
+    path = workbook(tmp_path / "a.xlsx", Data=[["text"], ["Good"]])
+    with ZipFile(path) as plain, ZipFile(tmp_path / "b.xlsx", "w") as odd:
+        for name in plain.namelist():
+            odd.writestr(name, plain.read(name).replace(old, new))
+    assert message in cli("score", tmp_path / "b.xlsx").error

@@ -58,6 +58,8 @@ def _named_sheet(book: Workbook, wanted: str) -> Sheet:
 
 
 def _choose(book: Workbook, options: ReadOptions, reading: Reading) -> _Sheet:
+    if not book.sheets:
+        raise TableError("No sheet can be read. If it is a Strict Open XML file, save it as a plain .xlsx.")
     if options.sheet is not None:
         return _Sheet(book, _named_sheet(book, options.sheet), options, reading)
     sheets = [_Sheet(book, sheet, options, reading) for sheet in book.sheets if sheet.visible]
