@@ -69,7 +69,7 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-@pytest.mark.parametrize("count", [0, 1, 24, 25, 8192, 8193, 20_000])
+@pytest.mark.parametrize("count", [0, 1, 64, 65, 8192, 8193, 20_000])
 def test_a_batch_of_any_size_gets_the_library_s_answers(server, count):
     texts = ([REVIEW, "", None, "Das ist überhaupt nicht gut", 5, 4.5, *TEXTS[:9]] * count)[:count]
     assert server.score(texts) == tenor.score(texts).to_pylist()

@@ -20,7 +20,7 @@ from tenor.tables.source import columns_of
 
 _JSON = "application/json"
 # Up to these sizes, handing a body to a thread or its results to the kernel costs more than it saves.
-_QUICK_BYTES, _FEW_ROWS = 32_768, 24
+_QUICK_BYTES, _FEW_ROWS = 32_768, 64
 _PIECE_ROWS = 8192
 _LEAD = b", "
 _RESULTS = JsonObjects(REVIEW_SCHEMA.names, _LEAD)

@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel
+from starlette.routing import Route
 
 from tenor.errors import TenorError
 from tenor.server.answers import Answers
@@ -52,6 +53,8 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
         async def endpoint(request: Request) -> Response:
             return await answers.run(job, request.scope["body"])
 
+        # This route answers, since it skips FastAPI's search for arguments. The next is for the schema.
+        app.router.routes.insert(0, Route(f"/{job.__name__}", endpoint, methods=["POST"]))
         content = {"application/json": {"schema": shapes[0].model_json_schema()}}
         app.post(
             f"/{job.__name__}",
