@@ -7,6 +7,7 @@ import asyncio
 import json
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -52,28 +53,33 @@ def _server() -> Iterator[tuple[int, psutil.Process]]:
             process.communicate()
 
 
-def singles(port: int, texts: list[str]) -> None:
-    table = []
+def _wrk(port: int, route: str, texts: list[str], connections: int, taken: int) -> list[float]:
+    """Requests a second, the median and p99 in microseconds, and the counts of refusals and of no replies."""
+    bodies = ({"texts": [text]} if route == "score" else {"text": text} for text in texts)
     with tempfile.TemporaryDirectory() as scratch:
         (script := Path(scratch, "load.lua")).write_text(_WRK_SCRIPT)
-        for route, connections in (("score", 1), ("score", 16), ("score", 160), ("analyze", 16)):
-            bodies = ({"texts": [text]} if route == "score" else {"text": text} for text in texts)
-            (file := Path(scratch, "bodies")).write_text("\n".join(map(json.dumps, bodies)))
-            line = [
-                "wrk",
-                "-t1",
-                f"-c{connections}",
-                "-d15s",
-                "-s",
-                script,
-                f"http://127.0.0.1:{port}/{route}",
-            ]
-            rate, middle, p99, *faults = json.loads(
-                subprocess.check_output([*line, "--", file]).splitlines()[-1]
-            )
-            latencies = duration(middle / 1e6), duration(p99 / 1e6)
-            table.append([f"`/{route}`", connections, f"{rate:,.0f}", *latencies, sum(faults)])
+        (file := Path(scratch, "bodies")).write_text("\n".join(map(json.dumps, bodies)))
+        line = ["wrk", "-t1", f"-c{connections}", f"-d{taken}s", "--timeout", "30s", "-s", script]
+        printed = subprocess.check_output([*line, f"http://127.0.0.1:{port}/{route}", "--", file])
+    return json.loads(printed.splitlines()[-1])
+
+
+def singles(port: int, texts: list[str]) -> None:
+    table = []
+    for route, connections in (("score", 1), ("score", 16), ("score", 160), ("analyze", 16)):
+        rate, middle, p99, *faults = _wrk(port, route, texts, connections, 15)
+        latencies = duration(middle / 1e6), duration(p99 / 1e6)
+        table.append([f"`/{route}`", connections, f"{rate:,.0f}", *latencies, sum(faults)])
     print_table(["one review a request", "connections", "requests/s", "median", "p99", "failed"], table)
+
+
+def crowd(port: int, texts: list[str], server: psutil.Process) -> None:
+    table = []
+    for minute in range(1, 6):
+        rate, _, p99, refused, lost = _wrk(port, "score", texts, 2000, 60)
+        counts = (f"{count:,.0f}" for count in (60 * rate - refused, refused, lost))
+        table.append([minute, *counts, duration(p99 / 1e6), f"{server.memory_info().rss / 1e6:.0f}"])
+    print_table(["minute", "answered", "refused", "no reply", "p99", "MB"], table)
 
 
 def _post(connection: HTTPConnection, body: bytes) -> bytes:
@@ -143,7 +149,8 @@ async def _flood(port: int, body: bytes, server: psutil.Process, minutes: float)
 
 
 if __name__ == "__main__":
-    chosen = arguments("Load the server on a quiet machine.", no_overload="skip the five minutes of overload")
+    chosen = arguments("Load the server on a quiet machine.", no_overload="skip the ten minutes of overload")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (8192, 8192))  # for the crowd's connections
     reviews = export(chosen.data, 100_000)["text"].to_pylist()
     long = [" ".join(reviews[at : at + 6]) for at in range(0, 60_000, 6)]
     with _server() as (number, process):
@@ -153,3 +160,5 @@ if __name__ == "__main__":
     if not chosen.no_overload:
         with _server() as (number, process):
             asyncio.run(_flood(number, json.dumps({"texts": reviews[:500]}).encode(), process, 5))
+        with _server() as (number, process):
+            crowd(number, reviews[:20_000], process)
