@@ -263,6 +263,17 @@ def test_overload_gets_503_and_passes():
         wait_until(lambda: status() == 200)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_burst_of_quick_requests_is_shed_too():
+    body = json.dumps({"texts": [SURE]}).encode()
+    with served("--max-requests", 5) as server:
+        server.process.send_signal(signal.SIGSTOP)  # so that they all arrive at once
+        lines = [server.begin(len(body), body) for _ in range(50)]
+        server.process.send_signal(signal.SIGCONT)
+        statuses = [reply_on(line)[0] for line in lines]
+    assert set(statuses) == {200, 503} and statuses.count(200) >= 5
+
+
 def test_a_stalled_body_times_out_and_a_fault_is_logged_without_its_message(monkeypatch, caplog):
     monkeypatch.setattr(gate, "PATIENCE_SECONDS", 0.05)
     monkeypatch.setattr(gate, "_LINGER_SECONDS", 0.05)

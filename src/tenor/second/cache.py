@@ -30,9 +30,8 @@ class Cache:
         with self._guarded():
             if folder:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
-            path = (
-                folder / FILE_NAME if folder else ""
-            )  # a private file, so that a server's memory stays flat
+            # SQLite takes "" for a private file, which keeps a server's memory flat.
+            path = folder / FILE_NAME if folder else ""
             self._store = sqlite3.connect(path, timeout=60, check_same_thread=False)
             self._store.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

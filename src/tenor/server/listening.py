@@ -4,6 +4,7 @@ import gc
 import ipaddress
 import signal
 import socket
+from contextlib import suppress
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -18,7 +19,7 @@ _GRACE_SECONDS = 120
 
 
 class _Protocol(HttpToolsProtocol):
-    """httptools is twice as fast as h11, but would hold headers of any size, and drop some bodies."""
+    """httptools is faster than h11, but would hold headers of any size, and drop some bodies."""
 
     _head_bytes = 0
 
@@ -41,6 +42,15 @@ class _Protocol(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
         super().on_body(body)
+
+
+def _allow_many_connections() -> None:
+    """The usual limit of 1,024 open files would stop a crowd before it could be refused."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS has another
+        import resource
+
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def listen(host: str, port: int, has_token: bool) -> socket.socket:
@@ -69,10 +79,13 @@ def address_of(listener: socket.socket) -> str:
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
+    _allow_many_connections()
     server = uvicorn.Server(
         uvicorn.Config(
             app,
             http=_Protocol,
+            # uvloop accepts one caller a turn, so under load the rest would wait and not even get a 503.
+            loop="asyncio",
             ws="none",
             lifespan="off",
             log_level="error",
