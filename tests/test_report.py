@@ -173,6 +173,11 @@ def test_a_short_year_that_comes_first_is_not_read_as_a_day():
     assert str(read_dates(cells, "ymd")[-1]) == "2024-12-25"
 
 
+def test_a_full_stop_outside_the_date_says_nothing_of_its_order():
+    with pytest.raises(AmbiguousDatesError):
+        read_dates(["Tue. 01/02/2024", "Mon. 03/04/2024"], None)
+
+
 def test_unread_dates_are_counted():
     report = tenor.make_report(["Good"] * 4, dates=["2024-01", "", "soon", "02/2024"])
     assert "could not be read: 1, from row 3." in report.figures["notes"][-1]

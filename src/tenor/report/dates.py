@@ -86,7 +86,8 @@ def _order(numeric: dict[str, tuple[str, ...]]) -> str:
     misfits = {order: found.count(None) for order, found in readings.items()}
     best, other = sorted(("dmy", "mdy"), key=misfits.__getitem__)
     # Nobody puts the month first with full stops.
-    if readings[best] == readings[other] or (not misfits["dmy"] and all("." in text for text in short)):
+    dotted = all(f"{parts[0]}." in text for text, parts in short.items())
+    if readings[best] == readings[other] or (dotted and not misfits["dmy"]):
         best, is_clear = "dmy", True
     else:
         is_clear = misfits[other] > 20 * misfits[best]
