@@ -17,7 +17,7 @@ _TRAINING = {
 _PLACES = {
     "tenor, careful": (-7, 0, "right"),
     "tenor, fast": (0, -12, "center"),
-    "TF-IDF + LinearSVC": (0, -12, "right"),
+    "TF-IDF + LinearSVC": (0, -12, "center"),
     "VADER": (-7, 0, "right"),
 }
 
