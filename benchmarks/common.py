@@ -42,7 +42,7 @@ def texts_of(rows: Iterable[Row]) -> list[str]:
 
 
 def export(data: Path, size: int, corpus: str = "amazon_stars") -> pa.Table:
-    """Reviews as a shop might export them. Speed was never tuned on the default corpus."""
+    """Reviews as a shop might export them. The scoring kernel was not tuned on the default corpus."""
     rows = pa.Table.from_pylist(corpora.read(data, corpus))
     draw = np.random.default_rng(0)
     rows = rows.take(np.resize(draw.permutation(len(rows)), size))

@@ -1,3 +1,4 @@
+import threading
 from collections import Counter
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 import tenor
 from recipes.asides import asides
 from tenor.cascade.engine import Cascade
+from tenor.parallel import checkpoint, stoppable_map
 from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.corpus import scan_corpus
 from tenor.text.keys import ascii_key
@@ -107,3 +109,18 @@ def test_asides_label_the_clause_with_the_cue():
     text += "Not only good things here. Pros: light and cheap"
     found = [(text.encode()[start:end].decode().strip(), label) for start, end, label in asides(text)]
     assert found == [("My only complaint is the cord,", NEGATIVE), ("Pros: light and cheap", POSITIVE)]
+
+
+def test_long_jobs_stop_when_their_caller_does():
+    started = threading.Event()
+
+    def job(fails):
+        if fails:
+            started.wait(60)
+            raise KeyboardInterrupt
+        started.set()
+        while True:
+            checkpoint()
+
+    with pytest.raises(KeyboardInterrupt), stoppable_map(2) as run:
+        list(run(job, [True, False, False]))
