@@ -347,4 +347,17 @@ def test_a_second_ctrl_c_stops_it_at_once(costly, tmp_path):
     with costly.begin(len(body), body):
         wait_until((tmp_path / "sent").read_text)
         wait_until(lambda: costly.process.send_signal(signal.SIGINT) or costly.process.poll() is not None)
-    assert "requests unfinished" in costly.log and "Traceback" not in costly.log
+    assert costly.process.returncode == 130 and "Traceback" not in costly.log
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_request_that_outlasts_the_grace_gets_503(tmp_path):
+    impatient = "import tenor.server.listening\ntenor.server.listening._GRACE_SECONDS = 0.1\n"
+    (tmp_path / "costly.py").write_text(impatient + COSTLY)
+    body = json.dumps({"texts": facts("101")}).encode()
+    words = "--second", "python:costly:label", "--cache", "none"
+    with served(*words, folder=tmp_path) as server, server.begin(len(body), body) as line:
+        wait_until((tmp_path / "sent").exists)
+        server.process.terminate()
+        assert (reply_on(line)[0], server.process.wait(60)) == (503, 1)
+        assert "requests unfinished" in server.log

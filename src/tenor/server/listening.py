@@ -2,9 +2,11 @@
 
 import gc
 import ipaddress
+import os
 import signal
 import socket
 from contextlib import suppress
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -44,6 +46,14 @@ class _Protocol(HttpToolsProtocol):
         super().on_body(body)
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn's own ends a clean stop as a failure, and waits for connections even when it is forced."""
+        if self.should_exit and sig == signal.SIGINT:
+            os._exit(128 + sig)
+        self.should_exit = True
+
+
 def _allow_many_connections() -> None:
     """The usual limit of 1,024 open files would stop a crowd before it could be refused."""
     with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS has another
@@ -80,7 +90,7 @@ def address_of(listener: socket.socket) -> str:
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
     _allow_many_connections()
-    server = uvicorn.Server(
+    server = _Server(
         uvicorn.Config(
             app,
             http=_Protocol,
@@ -97,8 +107,7 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
     )
-    # uvicorn raises a signal again once it has stopped, and a clean stop is no failure.
-    for number in signal.valid_signals():
+    for number in signal.valid_signals():  # those that would have stopped the command
         if callable(signal.getsignal(number)):
             signal.signal(number, server.handle_exit)
     # What is loaded lasts, and looking through it for garbage would stall requests.
