@@ -25,12 +25,11 @@ def rewrite(path, change):
     return path
 
 
-def test_save_and_load(tmp_path):
+def test_save_and_load(tmp_path, monkeypatch):
+    monkeypatch.setattr("tenor.model_file.__version__", read_model(BUNDLED)[1]["written_by"])
     tenor.load().save(tmp_path / "copy.tenor")
     assert [path.name for path in tmp_path.iterdir()] == ["copy.tenor"]
-    assert read_model(tmp_path / "copy.tenor")[1] == read_model(BUNDLED)[1] | {
-        "written_by": tenor.__version__
-    }
+    assert (tmp_path / "copy.tenor").read_bytes() == BUNDLED.read_bytes()
     assert tenor.load(str(tmp_path / "copy.tenor")).score(TEXTS).equals(tenor.score(TEXTS))
     assert BUNDLED.stat().st_size < 25_000_000
 

@@ -51,10 +51,6 @@ class Model:
     def __repr__(self) -> str:
         return f"<tenor.Model {self.card.get('name')!r}>"
 
-    @property
-    def stages(self) -> list[str]:
-        return ["fast", "careful"][: 1 + bool(self.cascade.careful)]
-
     def referrals(self, mode: Mode, second: Second) -> Referrals | None:
         """A new run's, if any row can be referred."""
         _check(mode)

@@ -12,7 +12,9 @@ from tenor.cascade.scoring import (
     FAST,
     MAX_TEXT_BYTES,
     REVIEW,
+    SECOND,
     SENTENCE,
+    STAGES,
     Workspace,
     new_workspace,
     score_texts,
@@ -49,6 +51,10 @@ class Cascade:
         self.alphabet = Alphabet(*map(read_only, alphabet))
         self.fast = FastWeights(*map(read_only, fast))
         self.careful = careful
+
+    @property
+    def stages(self) -> list[str]:
+        return list(STAGES[: SECOND if self.careful else CAREFUL])
 
     @cached_property
     def _parts(self) -> tuple[Alphabet, FastWeights, Network, Judgement]:

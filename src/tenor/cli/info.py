@@ -9,7 +9,7 @@ import typer
 
 from tenor.cli.figures import one_line, percent
 from tenor.cli.options import JsonOption
-from tenor.model import BUNDLED, Model
+from tenor.model import BUNDLED
 from tenor.model_file import read_model
 
 _DEEPEST = 6
@@ -46,7 +46,7 @@ def info(
     facts = {
         "format": header["format"],
         "written_by": header.get("written_by"),
-        "stages": Model(cascade, header["card"]).stages,
+        "stages": cascade.stages,
         "card": header["card"],
     }
     print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts, 0)))

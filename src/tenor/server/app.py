@@ -82,7 +82,7 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
         second = answers.second
         facts = {
             "tenor": __version__,
-            "stages": [*answers.model.stages, *["second"] * bool(second)],
+            "stages": [*answers.model.cascade.stages, *["second"] * bool(second)],
             "mode": answers.mode,
             "second": second and asdict(second.calls) | {"max_calls": second.max_calls},
             "card": answers.model.card,

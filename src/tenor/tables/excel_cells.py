@@ -29,8 +29,6 @@ _DATA, _TABLE, _VALUE, _FORMULA, _INLINE, _TEXT, _RUN = (
 _CHUNK_BYTES = 1 << 16
 _ZERO_PADDED = re.compile("00+")
 
-_column = cache(column_index_from_string)
-
 
 def _children(part: IO[bytes], tag: str) -> Iterator[Element]:
     """Those of the element `tag`, each dropped from the tree once it is whole."""
@@ -143,7 +141,7 @@ class Workbook:
                 done, place, row = number, 0, list[Any]()
                 for cell in element:
                     kind, stored, name = cell.get("t"), cell.findtext(_VALUE), cell.get("r")
-                    place = _column(name.rstrip("0123456789")) if name else place + 1
+                    place = column_index_from_string(name.rstrip("0123456789")) if name else place + 1
                     if stored and kind == "s":
                         value = strings[int(stored)]
                     elif stored and (kind is None or kind == "n"):

@@ -1,5 +1,6 @@
 """Writing XLSX workbooks. XlsxWriter makes all but the rows, for which it takes four times as long."""
 
+import html
 import io
 import math
 import re
@@ -38,8 +39,7 @@ def _text_xml(text: str) -> str:
         return _TOO_LONG
     if "_x" in text or not text.isprintable():
         text = _UNFIT.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is>'
+    return f' t="inlineStr"><is><t xml:space="preserve">{html.escape(text, quote=False)}</t></is>'
 
 
 def _is_exact_number(cell: Any) -> bool:

@@ -102,8 +102,9 @@ class JsonObjects:
     """Writes blocks that have these columns. `lead` comes before each object."""
 
     def __init__(self, names: Sequence[str], lead: bytes) -> None:
-        self._tail = strings([*(utf8(to_json(name)) + b": " for name in names), lead, bytes(WINDOW)])
-        self._each_row = sum(len(utf8(to_json(name))) + 10 for name in names) + len(lead) + 2
+        keys = [utf8(to_json(name)) + b": " for name in names]
+        self._tail = strings([*keys, lead, bytes(WINDOW)])
+        self._each_row = sum(len(key) + 8 for key in keys) + len(lead) + 2
 
     def encode(self, block: Block) -> memoryview:
         cells, forms = zip(*map(_cells, block), strict=True)

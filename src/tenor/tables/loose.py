@@ -37,13 +37,10 @@ def _kinds(cells: list[Any], types: set[type]) -> set[type]:
     if int in kinds and (largest := max([abs(cell) for cell in cells if type(cell) is int])) > 1 << 53:
         kinds.add(_LongInt if largest < 1 << 63 else str)
     if Decimal in kinds:
-        exact = all(Decimal(repr(float(cell))) == cell for cell in {*filter(_is_decimal, cells)})
+        decimals = {cell for cell in cells if type(cell) is Decimal}
+        exact = all(Decimal(repr(float(cell))) == cell for cell in decimals)
         kinds = kinds - {Decimal} | {float if exact else str}
     return kinds
-
-
-def _is_decimal(cell: Any) -> bool:
-    return type(cell) is Decimal
 
 
 def _packed(cells: list[Any], types: set[type]) -> Column:
