@@ -41,9 +41,9 @@ def texts_of(rows: Iterable[Row]) -> list[str]:
     return [row["text"] for row in rows]
 
 
-def export(data: Path, size: int, corpus: str = "amazon_stars") -> pa.Table:
+def export(data: Path, size: int, corpus: str = "amazon_stars", splits: tuple[str, ...] = ()) -> pa.Table:
     """Reviews as a shop might export them. The scoring kernel was not tuned on the default corpus."""
-    rows = pa.Table.from_pylist(corpora.read(data, corpus))
+    rows = pa.Table.from_pylist(corpora.read(data, corpus, *splits))
     draw = np.random.default_rng(0)
     rows = rows.take(np.resize(draw.permutation(len(rows)), size))
     return pa.table(

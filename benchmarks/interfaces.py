@@ -22,6 +22,9 @@ SIZES = (100, 10_000, 100_000)
 FILE_SIZES = (100, 100_000, 1_000_000)
 FORMATS = ("csv", "tsv", "csv.gz", "parquet", "jsonl", "json", "xlsx")
 
+# For the tables in which something is trained or calibrated.
+_lessons = partial(export, splits=("train",))
+
 
 def _python_jobs(rows: pa.Table) -> dict[str, Callable[[], object]]:
     texts, stars = rows["text"].to_pylist(), rows["stars"]
@@ -57,7 +60,7 @@ def _python_jobs(rows: pa.Table) -> dict[str, Callable[[], object]]:
 
 
 def python(data: Path) -> None:
-    jobs = [_python_jobs(export(data, size)) for size in SIZES]
+    jobs = [_python_jobs(_lessons(data, size)) for size in SIZES]
     table = []
     for name in jobs[0]:
         jobs[0][name]()  # compiles
@@ -71,7 +74,7 @@ def estimators(data: Path) -> None:
     for kind in (TenorClassifier, TwoStageClassifier, HCRFClassifier, SentenceHMMClassifier):
         taken = []
         for size in (1000, 1000, 10_000):  # the first compiles
-            rows, model = export(data, size), kind()
+            rows, model = _lessons(data, size), kind()
             texts, labels = rows["text"].to_pylist(), rows["stars"].to_numpy() > 3
             taken += [
                 seconds(partial(model.fit, texts, labels)),
@@ -143,7 +146,7 @@ def commands(data: Path, folder: Path) -> None:
         "report": ("-o", folder / "out.html"),
     }
     for size in SIZES:
-        _save(rows := export(data, size), folder)
+        _save(rows := _lessons(data, size), folder)
         (files := folder / f"files_{size}").mkdir()
         for number, text in enumerate(rows["text"].to_pylist()):
             (files / f"{number}.txt").write_text(text, "utf-8")
