@@ -102,7 +102,7 @@ def score(cli, tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes small files cross many block boundaries."""
-    for module in ("streams", "json_rows", "loose", "plain_text"):
+    for module in ("encoding", "json_rows", "grid", "plain_text"):
         monkeypatch.setattr(f"tenor.tables.{module}.BLOCK_BYTES", 101)
     monkeypatch.setattr("tenor.tables.reading.SAMPLE_BYTES", 200)
 

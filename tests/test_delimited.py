@@ -90,7 +90,7 @@ def test_the_first_accent_far_down(score, encoding, text):
 
 
 def test_a_wrong_encoding_names_the_line_and_the_option(score):
-    error = score(CLEAN.encode("cp1252"), "--encoding", "utf-8").error
+    error = score(CLEAN.encode("cp1252"), "--encoding", "ascii").error
     assert "Line 2 " in error and "--encoding" in error
     assert "Unknown encoding" in score(CLEAN, "--encoding", "klingon").error
 

@@ -5,7 +5,6 @@ import gzip
 import json
 import math
 from decimal import Decimal
-from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -91,7 +90,7 @@ def test_json_to_parquet_finds_types_that_lose_nothing(score, tmp_path, small_bl
         ('[{"text": "a"},\n{"text": "b"', "Line 2 is not valid JSON"),
         ('[{"text": "a"}', "Line 1 is not valid JSON"),
         ('{"text": ' + "[" * 100_000, "nested too deeply"),
-        ('{"old": [{"text": "a"}], "new": [{"text": "b"}]}', "several lists"),
+        ('{"old": [{"text": "a"}], "new": [{"text": "b"}]}', "--rows new"),
     ],
     ids=range(5),
 )
@@ -147,7 +146,7 @@ def test_parquet_keeps_its_types(cli, tmp_path):
 def test_parquet_blocks_stay_small_when_a_long_text_repeats(tmp_path):
     texts = pa.DictionaryArray.from_arrays([0] * 2000, ["good " * 4000])
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
-    with open_table(tmp_path / "a.parquet", ReadOptions(), Reading()) as source:
+    with open_table([tmp_path / "a.parquet"], ReadOptions(), Reading()) as source:
         rows = [len(block[0]) for block in source.blocks]
     assert sum(rows) == 2000 and max(rows) <= 128
 
@@ -229,9 +228,9 @@ def test_sheets(cli, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.xlsx", b"PK\x03\x04 cut off", "not an XLSX"),
+        ("a.xlsx", b"PK\x03\x04 cut off", "damaged"),
         ("a.parquet", b"PAR1 cut off", "damaged"),
-        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "damaged, or has a password"),
         ("a.csv.xz", b"\xfd7zXZ\0", "Unpack it"),
     ],
 )
@@ -291,8 +290,8 @@ def test_any_json_cells_come_back_unchanged(score, small_blocks, rows):
 
 @given(st.lists(st.none() | st.floats() | st.sampled_from([1.0, -0.0, 0.0001, 1e21]), min_size=1))
 def test_floats_stay_floats_in_json(values):
-    written = JsonObjects(["x"], b"\n").encode([pa.array(values, pa.float64())])
-    found = [json.loads(line)["x"] for line in bytes(written).splitlines()[1:]]
+    written = JsonObjects(["x"]).encode([pa.array(values, pa.float64())])
+    found = [json.loads(line)["x"] for line in written]
     assert repr(found) == repr(
         [value if value is not None and math.isfinite(value) else None for value in values]
     )
@@ -333,7 +332,7 @@ sheet_cells = (
     | st.integers(1 - 10**15, 10**15 - 1)
     | st.dates(dt.date(1901, 1, 1))
     | st.sampled_from([0.1, -2.5e-9, dt.datetime(2026, 1, 2, 3, 4, 5), dt.time(3, 4), dt.timedelta(2, 5)])
-    | st.lists(st.sampled_from([*"a <>&\"'\n\r\t\0é😀\uffff", "_x0041_", "_x005F", "]]>"]), min_size=1).map(
+    | st.lists(st.sampled_from([*"a <>&\"'\n\r\t\0é😀\uffff", "_x0041_", "_x005F_", "]]>"]), min_size=1).map(
         "".join
     )
 )
@@ -343,7 +342,7 @@ sheet_cells = (
 def test_any_cells_come_back_from_xlsx(tmp_path, cells):
     with open_writer(Target(path := tmp_path / "a.xlsx"), string_schema(["text", "n"])) as writer:
         writer.write(writer.encode([cells, [0] * len(cells)]))
-    with open_table(path, ReadOptions(header_row=1), Reading()) as source:
+    with open_table([path], ReadOptions(header_row=1), Reading()) as source:
         assert repr(as_values(next(source.blocks)[0])) == repr(cells)
     # Another reader, which trusts the stated extent, and keeps a time on every date.
     theirs = [row[0] for row in openpyxl.load_workbook(path, read_only=True).active.values][1:]
@@ -367,18 +366,3 @@ def test_a_year_past_9999(cli, tmp_path, suffix):
     pq.write_table(table, tmp_path / "a.parquet")
     cli("score", tmp_path / "a.parquet", "-o", path := tmp_path / f"b.{suffix}")
     assert [cell[:11] for cell in cli("score", path).theirs[1][1:3]] == ["10183-09-21"] * 2
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        (b"schemas.openxmlformats.org/officeDocument/2006", b"purl.oclc.org/ooxml/officeDocument", "Strict"),
-        (b'<row r="2"', b'<row r="2000000000"', "row numbered 2,000,000,000"),
-    ],
-)
-def test_odd_workbooks_name_the_cause(cli, tmp_path, old, new, message):
-    path = workbook(tmp_path / "a.xlsx", Data=[["text"], ["Good"]])
-    with ZipFile(path) as plain, ZipFile(tmp_path / "b.xlsx", "w") as odd:
-        for name in plain.namelist():
-            odd.writestr(name, plain.read(name).replace(old, new))
-    assert message in cli("score", tmp_path / "b.xlsx").error

@@ -19,8 +19,8 @@ from tests.docs import run_examples
 LAYERS = [
     "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "text", "stages",
     "cascade", "second", "referral", "results", "model_file", "model", "labels", "evaluation", "training",
-    "calibrating", "tables", "score_blocks", "score_file", "labelled_file", "report", "estimators",
-    "reproduce", "spark", "server", "cli", "__main__", "__init__",
+    "calibrating", "tables", "score_blocks", "file_texts", "score_file", "labelled_file", "report",
+    "estimators", "reproduce", "spark", "server", "cli", "__main__", "__init__",
 ]  # fmt: skip
 DOCS = [
     ROOT / "README.md",

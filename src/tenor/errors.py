@@ -1,5 +1,11 @@
 """Errors that a user can put right. The command line prints them without a traceback."""
 
+import errno
+import tempfile
+
+# A full disk, a full quota, or a file past the system's limit on size.
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class TenorError(ValueError):
     """The input is not usable; the message names the cause and the cure."""
@@ -27,6 +33,13 @@ class SecondStageWarning(UserWarning):
 
 class DriftWarning(UserWarning):
     """The rows are unlike those that the model was calibrated on, so its bound may not hold."""
+
+
+def no_scratch_space(error: OSError) -> TableError:
+    return TableError(
+        f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
+        "Free some space on that disk, or set TMPDIR to a folder on another."
+    )
 
 
 def missing_extra(feature: str, extra: str) -> TenorError:

@@ -1,15 +1,16 @@
 """Reading a table of labelled reviews, and writing its rows back with answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
 
-from tenor.score_blocks import joined_text
-from tenor.score_file import output_schema, text_columns
-from tenor.tables.cells import as_strings
-from tenor.tables.columns import find_label, listed
+from tenor.file_texts import find_text, texts_of
+from tenor.score_file import output_schema
+from tenor.tables.columns import Finder
+from tenor.tables.names import listed
 from tenor.tables.reading import open_table
 from tenor.tables.source import Block, Reading, ReadOptions, columns_of
 from tenor.tables.writing import Target, open_writer
@@ -25,25 +26,29 @@ class LabelledFile:
 
 
 def read_labelled(
-    path: Path | None, options: ReadOptions, label: str | Literal[False] | None, reading: Reading, keep: bool
+    paths: Sequence[Path],
+    options: ReadOptions,
+    label: str | Literal[False] | None,
+    reading: Reading,
+    keep: bool,
 ) -> LabelledFile:
     """`label` names the labels' column. With None it is found, and with False there is none."""
-    with open_table(path, options, reading) as source:
-        names = source.schema.names
-        label_place = None if label is False else find_label(names, label)
-        places = text_columns(source, options, label_place)
-        labelled = "" if label_place is None else f" and the labels in {listed([names[label_place]])}"
-        reading.notes.append(f"Read the text in {listed(names[place] for place in places)}{labelled}.")
+    with open_table(paths, options, reading) as source:
+        finder = Finder(source)
+        label_fields = [] if label is False else [finder.label(label)]
+        fields = find_text(finder, options, label_fields)
+        labelled = "".join(f" and the labels in {listed([own.name])}" for own in label_fields)
+        reading.notes.append(f"Read the text in {listed(own.name for own in fields)}{labelled}.")
         texts, labels, blocks = [], [], []
         for block in source.blocks:
-            texts += text_list(joined_text(block, places))
-            labels += [] if label_place is None else [as_strings(block[label_place])]
+            texts += text_list(texts_of(block, fields))
+            labels += [own.texts(block) for own in label_fields]
             blocks += [block] * keep
         return LabelledFile(texts, pa.chunked_array(labels, pa.string()), source.schema, blocks)
 
 
 def write_answers(file: LabelledFile, answers: pa.Table, target: Target, reading: Reading) -> None:
-    schema = output_schema(file.schema, range(len(file.schema)), answers.schema, reading)
+    schema = output_schema(file.schema, list(file.schema), answers.schema, reading)
     with open_writer(target, schema) as writer:
         before = 0
         for block in file.blocks:

@@ -1,7 +1,7 @@
 """Scoring a block of a table's rows, whether it comes from a file or from Spark."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +13,25 @@ from tenor.model import Model
 from tenor.referral import Referrals
 from tenor.results import BOTH_SCHEMA, REVIEW_SCHEMA, reviews_of
 from tenor.tables.cells import as_strings, take
-from tenor.tables.source import BLOCK_BYTES, Block, columns_of
+from tenor.tables.fields import Field, without_path
+from tenor.tables.source import BLOCK_BYTES, Block, Column, columns_of
 from tenor.text.batches import to_texts
 
 
-def joined_text(block: Block, places: Sequence[int]) -> pa.Array:
+def join_texts(parts: Sequence[pa.Array]) -> pa.Array:
     """A line break parts a title from its body, and so ends a sentence."""
-    parts = [as_strings(block[place]) for place in places]
     return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
+
+
+def without_texts(block: Block, texts: Sequence[Field]) -> dict[int, Column]:
+    """Columns by index. A review's text beside each of its sentences would grow with its length squared."""
+    kept = dict(enumerate(block))
+    for field in texts:
+        if not field.path:
+            kept.pop(field.column, None)
+        elif field.column in kept:
+            kept[field.column] = without_path(kept[field.column], field.path)
+    return kept
 
 
 def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Block]:
@@ -38,8 +49,6 @@ def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Blo
 
 
 class Scorer(NamedTuple):
-    """In each method, `texts` are the places of the text columns."""
-
     model: Model
     mode: Mode
     sentences: bool
@@ -49,14 +58,20 @@ class Scorer(NamedTuple):
     def ours(self) -> list[pa.Field]:
         return list(BOTH_SCHEMA if self.sentences else REVIEW_SCHEMA)
 
-    def kept(self, columns: int, texts: Sequence[int]) -> list[int]:
-        """A review's text beside each of its sentences would grow with the square of its length."""
-        return [place for place in range(columns) if not (self.sentences and place in texts)]
+    def kept(self, schema: pa.Schema, fields: Sequence[Field]) -> dict[int, pa.Field]:
+        """The input's columns that the output has, by index, given the text's `fields`."""
+        if not self.sentences:
+            return dict(enumerate(schema))
+        columns = without_texts([pa.nulls(0, kind) for kind in schema.types], fields)
+        return {
+            index: schema.field(index).with_type(cast(pa.Array, own).type) for index, own in columns.items()
+        }
 
-    def answer(self, block: Block, texts: Sequence[int], before: int) -> tuple[Iterator[Block], pa.Table]:
+    def answer(
+        self, block: Block, texts: pa.Array, fields: Sequence[Field], before: int
+    ) -> tuple[Iterator[Block], pa.Table]:
         """Blocks of the kept columns and ours, and each review's answer. `before` rows came earlier."""
-        table = self.model.answer(joined_text(block, texts), self.mode, 1, self.sentences, self.referrals)
+        table = self.model.answer(texts, self.mode, 1, self.sentences, self.referrals)
         if not self.sentences:
             return iter([[*block, *columns_of(table)]]), table
-        theirs = [block[place] for place in self.kept(len(block), texts)]
-        return _sentence_blocks(theirs, table, before), reviews_of(table)
+        return _sentence_blocks(list(without_texts(block, fields).values()), table, before), reviews_of(table)

@@ -7,19 +7,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tenor.file_texts import find_text, texts_of
 from tenor.parallel import ordered_map, thread_count
 from tenor.score_blocks import Scorer
-from tenor.tables.cells import as_strings, take
-from tenor.tables.columns import find_text, listed, without_clash
+from tenor.tables.columns import Finder
+from tenor.tables.names import listed, without_clash
 from tenor.tables.reading import open_table
-from tenor.tables.source import Block, Reading, ReadOptions, Source
+from tenor.tables.source import Block, Reading, ReadOptions
 from tenor.tables.writing import Target, check_output, open_writer
 
-_SAMPLE_ROWS = 200
 # Each thread holds several blocks, and reading and writing keep no more than these busy.
 _MOST_THREADS = 8
 
@@ -33,29 +32,14 @@ class Tally(Reading):
     guarded_cells: int = 0
 
 
-def text_columns(source: Source, options: ReadOptions, label: int | None = None) -> list[int]:
-    """The places of the text columns, which the column `label` is not among."""
-    first = next(source.blocks, None)
-    source.blocks = chain([first] if first else [], source.blocks)
-    sample: list[list[Any]] = [[]] * len(source.schema)
-    if first and not options.text:
-        rows = np.arange(0, len(first[0]), 1 + len(first[0]) // _SAMPLE_ROWS)
-        sample = [as_strings(take(column, rows)).to_pylist() for column in first]
-    others = [place for place in range(len(sample)) if place != label]
-    found = find_text(
-        [source.schema.names[place] for place in others], [sample[place] for place in others], options.text
-    )
-    return [others[place] for place in found]
-
-
 def output_schema(
-    theirs: pa.Schema, kept: Sequence[int], ours: Sequence[pa.Field], reading: Reading
+    theirs: pa.Schema, kept: Sequence[pa.Field], ours: Sequence[pa.Field], reading: Reading
 ) -> pa.Schema:
     names = without_clash([column.name for column in ours], theirs.names)
     if names[0] != ours[0].name:
         reading.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
-    fields = [*map(theirs.field, kept), *map(pa.Field.with_name, ours, names)]
-    return pa.schema(fields, theirs.metadata if len(kept) == len(theirs) else None)
+    fields = [*kept, *map(pa.Field.with_name, ours, names)]
+    return pa.schema(fields, theirs.metadata if list(kept) == list(theirs) else None)
 
 
 def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[Block, int]]:
@@ -71,17 +55,26 @@ def _outcomes(reviews: pa.Table) -> Counter[str]:
 
 
 def score_file(
-    scorer: Scorer, path: Path | None, options: ReadOptions, target: Target, tally: Tally, threads: int | None
+    scorer: Scorer,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    target: Target,
+    tally: Tally,
+    threads: int | None,
 ) -> None:
-    check_output(path, target.path)
-    with open_table(path, options, tally) as source:
-        places = text_columns(source, options)
-        tally.notes.append(f"Scored the text in {listed(source.schema.names[place] for place in places)}.")
-        schema = output_schema(source.schema, scorer.kept(len(source.schema), places), scorer.ours, tally)
+    if not target.stream:
+        check_output(paths, options, target.path)
+    with open_table(paths, options, tally) as source:
+        fields = find_text(Finder(source), options)
+        tally.notes.append(f"Scored the text in {listed(own.name for own in fields)}.")
+        schema = output_schema(
+            source.schema, list(scorer.kept(source.schema, fields).values()), scorer.ours, tally
+        )
         with open_writer(target, schema) as writer:
 
             def answer(numbered: tuple[Block, int]) -> tuple[Iterator[Any], Counter[str]]:
-                blocks, reviews = scorer.answer(numbered[0], places, numbered[1])
+                block, before = numbered
+                blocks, reviews = scorer.answer(block, texts_of(block, fields), fields, before)
                 encoded = map(writer.encode, blocks)
                 return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
 

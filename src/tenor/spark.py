@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from os import PathLike
 from typing import Any
 
@@ -13,12 +13,14 @@ import pyarrow as pa
 from tenor.cascade.engine import Mode
 from tenor.errors import TenorError, missing_extra
 from tenor.model import Model, as_model
-from tenor.score_blocks import Scorer
-from tenor.tables.columns import named_column, without_clash
+from tenor.score_blocks import Scorer, join_texts
+from tenor.tables.columns import named_field
+from tenor.tables.fields import Field, fields_of
+from tenor.tables.names import without_clash
 
 try:
     from pyspark.sql import DataFrame, types
-    from pyspark.sql.pandas.types import from_arrow_type
+    from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 except ImportError as error:
     raise missing_extra("tenor.spark", "spark") from error
 
@@ -51,12 +53,13 @@ def _ship(model: Model, frame: DataFrame) -> _Parcel:
 
 
 def _score_batches(
-    parcel: _Parcel, mode: Mode, sentences: bool, texts: list[int], batches: Iterator[pa.RecordBatch]
+    parcel: _Parcel, mode: Mode, sentences: bool, texts: list[Field], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     model = _unpack(parcel)
     scorer = Scorer(model, mode, sentences, model.referrals(mode, None))
     for batch in filter(len, batches):
-        for block in scorer.answer(batch.columns, texts, 0)[0]:
+        joined = join_texts([own.texts(batch.columns) for own in texts])
+        for block in scorer.answer(batch.columns, joined, texts, 0)[0]:
             yield pa.record_batch(block, names=[f"c{place}" for place in range(len(block))])
 
 
@@ -70,6 +73,8 @@ def score(
 ) -> DataFrame:
     """`df` with tenor's columns added. Several `text` columns are joined with a line break.
 
+    A struct's field has a dotted name, such as `review.text`.
+
     `model` is a `Model` or a path on the driver. With `sentences`, each row is a sentence, beside its
     review's columns other than the text.
     """
@@ -78,14 +83,21 @@ def score(
     names, theirs = list(text) if isinstance(text, list | tuple) else [text], df.schema.fields
     if not names or not all(isinstance(name, str) for name in names):
         raise TenorError("text must be a column's name, or a list of them.")
-    texts = list(dict.fromkeys(named_column(df.columns, str(name), "text=") for name in names))
-    for column in (theirs[place] for place in texts):
-        if not isinstance(column.dataType, types.AtomicType | types.NullType):
-            raise TenorError(f"Column {column.name!r} holds {column.dataType.simpleString()}, not text.")
+    schema = pa.schema((own.name, to_arrow_type(own.dataType)) for own in theirs)
+    texts = list(dict.fromkeys(named_field(fields_of(schema, {}), str(name), "text=") for name in names))
+    for own in texts:
+        kind = reduce(lambda parent, key: parent[key].dataType, own.path, theirs[own.column].dataType)
+        if not isinstance(kind, types.AtomicType | types.NullType):
+            raise TenorError(f"Column {own.name!r} holds {kind.simpleString()}, not text.")
     chosen = as_model(model)
     scorer = Scorer(chosen, mode, sentences, chosen.referrals(mode, None))
 
-    kept = [theirs[place] for place in scorer.kept(len(theirs), texts)]
+    kept = [
+        theirs[index]
+        if own == schema.field(index)
+        else types.StructField(own.name, from_arrow_type(own.type))
+        for index, own in scorer.kept(schema, texts).items()
+    ]
     ours = without_clash([column.name for column in scorer.ours], df.columns)
     fields = kept + [
         types.StructField(name, from_arrow_type(column.type))

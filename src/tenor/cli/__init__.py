@@ -2,12 +2,22 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from io import TextIOWrapper
 from typing import cast
 
-from tenor.errors import TenorError
+from tenor.errors import NO_SPACE, TenorError
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again as it exits, and print that error too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def main() -> None:
@@ -25,7 +35,17 @@ def main() -> None:
     from tenor.cli.terminal import say
 
     try:
-        app(prog_name="tenor")
+        try:
+            app(prog_name="tenor")
+        finally:
+            _flush_output()
+    except BrokenPipeError:
+        sys.exit(1)
     except TenorError as error:
         say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        if error.errno not in NO_SPACE:
+            raise
+        say(f"Error: Cannot write {error.filename or 'to standard output'}: {error.strerror}.")
         sys.exit(1)

@@ -12,11 +12,11 @@ from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
 from tenor.model import load
 from tenor.second.stage import Run
-from tenor.tables.writing import check_output
+from tenor.tables.writing import check_not_data, check_output
 
 
 def calibrate(
-    file: o.FileArgument,
+    files: o.FilesArgument,
     output: o.ModelOutputOption,
     *,
     max_error: Annotated[
@@ -46,17 +46,18 @@ def calibrate(
     from tenor.calibrating import Wish, calibrate_model  # SciPy would slow the other commands
     from tenor.training.training import Progress
 
-    source, state, base, run = o.stream_or_path(file), Progress("Scoring"), load(model), Run()
+    sources, state, base, run = o.input_paths(files), Progress("Scoring"), load(model), Run()
     wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     labelled = max_error is not None or reader.label is not None
     wish.check(labelled, second is not None)
-    check_output(source, output)
-    if source and base.card.get("name") == source.name:
+    check_output(sources, reader.options, output)
+    check_not_data(output, "a model", ".tenor")
+    if (name := base.card.get("name")) in [path.name for path in sources]:
         say(
-            f"Warning: the model was trained on a file called {source.name}. "
+            f"Warning: the model was trained on a file called {name}. "
             "A bound holds only on rows that it never saw."
         )
-    table, labels = reader.read(source) if labelled else (reader.read_texts(source), None)
+    table, labels = reader.read(sources) if labelled else (reader.read_texts(sources), None)
     with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
         calibrated = calibrate_model(base, table.texts, labels, second, wish, state, run)
     s.say_calls(second)

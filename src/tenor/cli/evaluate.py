@@ -20,7 +20,7 @@ from tenor.tables.writing import Target, check_output
 
 
 def evaluate(
-    file: o.FileArgument,
+    files: o.FilesArgument,
     reader: LabelledOptions,
     *,
     model: o.ModelOption = None,
@@ -49,10 +49,10 @@ def evaluate(
         raise TenorError("--from-scratch and --no-balance are for training, so they need --folds.")
     if folds and second:
         raise TenorError("--folds measures training, so it takes no --second.")
-    source, target, state = o.stream_or_path(file), output and Target(output), Progress("Scoring")
-    check_output(source, output)
+    sources, target, state = o.input_paths(files), output and Target(output), Progress("Scoring")
+    check_output(sources, reader.options, output)
     chosen = load(model)
-    table, labels = reader.read(source, keep_rows=bool(target))
+    table, labels = reader.read(sources, keep_rows=bool(target))
     if not labels.counts():
         raise LabelError("No row has a usable label.")
     referrals = None if folds else chosen.referrals(mode, second)

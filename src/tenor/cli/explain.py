@@ -12,7 +12,8 @@ from tenor.cli.options import JsonOption, ModelOption, ModeOption
 from tenor.cli.terminal import printable
 from tenor.model import load
 from tenor.results import Review
-from tenor.tables.streams import utf8_chunks
+from tenor.tables.encoding import utf8_chunks
+from tenor.tables.source import Reading
 
 _COLOURS = {"positive": "green", "negative": "red", "neutral": "default", "mixed": "yellow"}
 _REASONS = {
@@ -58,7 +59,7 @@ def explain(
 ) -> None:
     """Show one review sentence by sentence, with its reversals and the phrases that weighed most."""
     if text == "-":
-        text = b"".join(utf8_chunks(sys.stdin.buffer, None, [])).decode()
+        text = b"".join(utf8_chunks(sys.stdin.buffer, None, Reading())).decode()
     chosen = load(model)
     review, phrases = chosen.analyze(text, mode), chosen.phrases(text)
     if as_json:

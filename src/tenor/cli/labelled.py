@@ -28,16 +28,16 @@ class LabelledReader:
         ),
     ] = None
 
-    def read(self, source: Path | None, keep_rows: bool = False) -> tuple[LabelledFile, Labels]:
+    def read(self, sources: list[Path], keep_rows: bool = False) -> tuple[LabelledFile, Labels]:
         scale, mapping = parse_scale(self.scale), parse_mapping(self.mapping, "--map")
         with reading_aloud() as reading:
-            table = read_labelled(source, self.options, self.label, reading, keep_rows)
+            table = read_labelled(sources, self.options, self.label, reading, keep_rows)
         say_labels(labels := read_labels(table.labels, scale, mapping))
         return table, labels
 
-    def read_texts(self, source: Path | None) -> LabelledFile:
+    def read_texts(self, sources: list[Path]) -> LabelledFile:
         with reading_aloud() as reading:
-            return read_labelled(source, self.options, False, reading, keep=False)
+            return read_labelled(sources, self.options, False, reading, keep=False)
 
 
 LabelledOptions = Annotated[LabelledReader, Group(LabelledReader)]

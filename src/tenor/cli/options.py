@@ -8,7 +8,7 @@ import typer
 
 from tenor.cascade.engine import Mode
 from tenor.cli.groups import Group
-from tenor.errors import LabelError
+from tenor.errors import LabelError, TableError
 from tenor.tables.formats import READABLE
 from tenor.tables.source import ReadOptions
 
@@ -20,9 +20,9 @@ ModeOption = Annotated[Mode, typer.Option("--mode", help="Which of the model's s
 ThreadsOption = Annotated[int | None, typer.Option("--threads", min=1, help="The default is every core.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
-FileArgument = Annotated[
-    Path, typer.Argument(help="A table, a folder of text files, or - for standard input.")
-]
+_FILES = typer.Argument(metavar="FILE...", help="Tables, a folder, or - for standard input.")
+FilesArgument = Annotated[list[Path], _FILES]
+OptionalFilesArgument = Annotated[list[Path] | None, _FILES]
 
 ScaleOption = Annotated[
     str | None,
@@ -43,11 +43,26 @@ def stream_or_path(path: Path | None) -> Path | None:
     return None if str(path) == "-" else path
 
 
+def input_paths(files: list[Path] | None) -> list[Path]:
+    """None at all for standard input."""
+    if files and len(files) > 1 and Path("-") in files:
+        raise TableError("Standard input cannot be read together with files.")
+    return [path for path in files or () if stream_or_path(path)]
+
+
+def input_name(paths: list[Path], otherwise: str) -> str:
+    more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+    return (paths[0].name or otherwise) + more if paths else otherwise
+
+
 def _read_options(
     text: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="The text column. Repeat it to join several.")
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook, by name or number.")] = None,
+    rows: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Where a JSON file's rows are, such as data.reviews.")
+    ] = None,
     read_as: Annotated[
         str | None, typer.Option("--from", help=f"The input's format: {', '.join(READABLE)}.")
     ] = None,
@@ -60,7 +75,7 @@ def _read_options(
     ] = None,
 ) -> ReadOptions:
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
-    return ReadOptions(tuple(text or ()), read_as, encoding, delimiter, header_row, sheet)
+    return ReadOptions(tuple(text or ()), read_as, encoding, delimiter, header_row, sheet, rows)
 
 
 FileOptions = Annotated[ReadOptions, Group(_read_options)]

@@ -12,11 +12,11 @@ from tenor.cli.terminal import counted, progress, reading_aloud, say
 from tenor.errors import TenorError
 from tenor.model import load
 from tenor.tables.source import columns_of
-from tenor.tables.writing import Target, check_output, open_writer
+from tenor.tables.writing import Target, check_not_data, check_output, open_writer
 
 
 def report(
-    file: o.FileArgument,
+    files: o.FilesArgument,
     *,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The page to write, such as report.html.")
@@ -52,19 +52,22 @@ def report(
     from tenor.report.findings import find
     from tenor.report.page import Report
 
-    started, source, table = time.perf_counter(), o.stream_or_path(file), themes and Target(themes)
+    started, sources, table = time.perf_counter(), o.input_paths(files), themes and Target(themes)
     if not (output or themes or as_json):
         raise TenorError("Name the page to write, as in -o report.html, or ask for --themes or --json.")
     for path in (output, themes):
-        check_output(source, path)
+        check_output(sources, options, path)
+    if output:
+        check_not_data(output, "a web page", ".html")
     if output and themes and output.resolve() == themes.resolve():
         raise TenorError("The page and the themes need a file each.")
     chosen, ends = load(model), o.parse_scale(scale)
     with reading_aloud() as reading:
-        columns, used = read_columns(source, options, {"date": date, "group": group, "stars": stars}, reading)
+        roles = {"date": date, "group": group, "stars": stars}
+        columns, used = read_columns(sources, options, roles, date_order, reading)
     with progress(lambda: (f"Looking through {counted(len(columns.texts), 'review')}", None)):
         findings = find(columns, chosen, mode, threads, date_order, ends)
-        made = Report(findings, title or (source.name if source else "") or "Reviews", used)
+        made = Report(findings, title or o.input_name(sources, "Reviews"), used)
         if output:
             made.save(output)
         if table:

@@ -36,7 +36,7 @@ def _summarise(tally: Tally, target: Target, seconds: float) -> None:
 
 
 def score(
-    file: o.FileArgument = Path("-"),
+    files: o.OptionalFilesArgument = None,
     *,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Where to write. The default is standard output.")
@@ -55,8 +55,8 @@ def score(
     threads: o.ThreadsOption = None,
 ) -> None:
     """Score each review in a file, and write the same rows with sentiment columns added."""
-    started, source, destination = time.perf_counter(), o.stream_or_path(file), o.stream_or_path(output)
-    if source is None and sys.stdin.isatty():
+    started, sources, destination = time.perf_counter(), o.input_paths(files), o.stream_or_path(output)
+    if not sources and sys.stdin.isatty():
         raise TableError("Name a file to score, or pipe reviews in. See 'tenor score --help'.")
     on_screen = destination is None and sys.stdout.isatty()
     screen = cast(IO[bytes], PrintableStream()) if on_screen else None
@@ -71,7 +71,7 @@ def score(
         return doing + s.calls_so_far(second), tally.share_done
 
     with progress(state, bar=not on_screen), Path(os.devnull).open("wb") as nowhere:
-        score_file(scorer, source, options, Target(stream=nowhere) if dry_run else target, tally, threads)
+        score_file(scorer, sources, options, Target(stream=nowhere) if dry_run else target, tally, threads)
     if not dry_run:
         _summarise(tally, target, time.perf_counter() - started)
     s.finish(scorer.referrals)

@@ -33,6 +33,10 @@ def say_how_read(reading: Reading) -> None:
         say(note)
     if reading.blank_rows:
         say(f"Left out {counted(reading.blank_rows, 'blank row')}.")
+    if reading.repeated_headers:
+        say(f"Left out {counted(reading.repeated_headers, 'repeat')} of the header.")
+    if reading.bad_bytes:
+        say(f"Replaced {counted(reading.bad_bytes, 'bad byte')}, which UTF-8 does not allow, with U+FFFD.")
 
 
 class PrintableStream(io.RawIOBase):

@@ -12,13 +12,13 @@ from tenor.cli.figures import print_training
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
 from tenor.model import load
-from tenor.tables.writing import check_output
+from tenor.tables.writing import check_not_data, check_output
 
 _LEFT_OUT = {"empty": "with no text to judge", "too_long": "with a text over 10 MB"}
 
 
 def train(
-    file: o.FileArgument,
+    files: o.FilesArgument,
     output: o.ModelOutputOption,
     reader: LabelledOptions,
     model: Annotated[
@@ -33,11 +33,12 @@ def train(
     """Learn your own domain from a file of labelled reviews, and say whether it helped."""
     from tenor.training.training import Progress, Settings, train_model  # SciPy would slow the other commands
 
-    started, source, state = time.perf_counter(), o.stream_or_path(file), Progress()
-    check_output(source, output)
-    name = source.name if source else "standard input"
+    started, sources, state = time.perf_counter(), o.input_paths(files), Progress()
+    check_output(sources, reader.options, output)
+    check_not_data(output, "a model", ".tenor")
+    name = o.input_name(sources, "standard input")
     settings = Settings(load(model), from_scratch, balance, seed, threads, name)
-    table, labels = reader.read(source)
+    table, labels = reader.read(sources)
     with progress(lambda: (state.doing, state.share)):
         trained = train_model(table.texts, labels, settings, state)
     trained.save(output)

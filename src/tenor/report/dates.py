@@ -15,11 +15,14 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 _CLOCK = re.compile(
     r"(?:(?<=\d)T|(?<=\d{4}):|(?<![\d:]))\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
     r"(?: ?(?:Z|UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b|Z)?|(?<=\d) \d\d?\.\d\d\.\d\d$"
+    r"|(?<![\d:./-])\d\d?(?:\.\d\d)? ?(?:[AaPp]\.?[Mm]\b\.?|h\b|Uhr\b|o.clock)"
 )
 # Three numbers, whatever words stand around them.
 _NUMERIC = re.compile(r"(?<!\d)(\d{1,4})([-/. 年년]) ?(\d{1,2})(?:\2|[,月월]) ?(\d{1,4})(?!\d)")
 _MONTH_ONLY = re.compile(r"(\d{4})[-/.年](\d\d?)月?|(\d\d?)[-/.](\d{4})")
 _NUMBER = re.compile(r"(?:/Date\()?(\d{5,19}(?:[.,]\d+)?)(?:[-+]\d{4})?(?:\)/)?")
+_AT_AN_HOUR = re.compile(r"(?i)(?:\b(?:at|um|om|à|às|alle|las|kl\.?)|@) ?\d\d$")
+_NO_YEAR = re.compile(r"\d\d?[-/.]\d\d?\.?")
 _DIGITS = re.compile(r"\d+")
 _FIRST_YEAR, _LAST_YEAR, _LONGEST = 1971, 2100, 100
 
@@ -38,12 +41,20 @@ def _from_parts(parts: tuple[str, ...], order: str) -> date | None:
         return None
 
 
+def _has_year(text: str) -> bool:
+    """A short year has two digits and stands by the day or the month, unlike the hour in "5 May at 10"."""
+    numbers = _DIGITS.findall(text)
+    if any(len(number) == 4 for number in numbers):
+        return True
+    return len(numbers) == 2 and len(numbers[1]) == 2 and not _AT_AN_HOUR.search(text)
+
+
 def _from_name(text: str, month: int, order: DateOrder | None) -> date | None:
     numbers = _DIGITS.findall(text)
     if len(numbers) == 1 and len(numbers[0]) == 4:
         numbers.append("1")
     # "Mar-26" may be a day or a year, and "ago" is August in Spanish.
-    if len(numbers) < 2 or text.endswith("ago"):
+    if len(numbers) < 2 or text.endswith("ago") or not _has_year(text):
         return None
     return _from_parts((numbers[0], str(month), numbers[1]), "ymd" if order == "ymd" else "dmy")
 
@@ -106,9 +117,26 @@ def _order(numeric: dict[str, tuple[str, ...]]) -> str:
     return best
 
 
+def _without_clock(cell: str) -> str:
+    return _CLOCK.sub("", " ".join(cell[:_LONGEST].split())).strip()
+
+
+def lack_years(cells: list[str]) -> bool:
+    """Whether most of these dates, which could not be read, give only a day and a month."""
+    texts = [_without_clock(cell) for cell in cells[:: 1 + len(cells) // 100]]
+    pairs = zip(texts, months_of(texts), strict=True)
+    return 2 * sum(
+        bool(
+            _NO_YEAR.fullmatch(text)
+            or (month and _DIGITS.search(text) and "ago" not in text.split() and not _has_year(text))
+        )
+        for text, month in pairs
+    ) > len(texts)
+
+
 def read_dates(cells: list[str], order: DateOrder | None) -> Array:
     """datetime64[D], with NaT for a cell that is no date. A time of day, and its zone, are ignored."""
-    bare = {cell: _CLOCK.sub("", " ".join(cell[:_LONGEST].split())).strip() for cell in set(cells)}
+    bare = {cell: _without_clock(cell) for cell in set(cells)}
     distinct = sorted(text for text in set(bare.values()) if _DIGITS.search(text))
     numeric = {text: found.group(1, 3, 4) for text in distinct if (found := _NUMERIC.search(text))}
     chosen, others = order or _order(numeric), [text for text in distinct if text not in numeric]

@@ -14,7 +14,7 @@ from tenor.evaluation import Answers, Figures, answers_of, measure, share_of
 from tenor.jit import Array
 from tenor.labels import UNUSABLE, Scale, read_labels
 from tenor.model import Model
-from tenor.report.dates import AmbiguousDatesError, DateOrder, read_dates
+from tenor.report.dates import AmbiguousDatesError, DateOrder, lack_years, read_dates
 from tenor.report.groups import compare_groups
 from tenor.report.terms import find_terms
 from tenor.report.themes import Sentences, Theme, find_themes
@@ -233,13 +233,17 @@ def find(
             days = read_dates(columns.dates, date_order)
             findings.details["date"] = np.where(np.isnat(days), "", days.astype(str)).tolist()
             unread = [row for row in np.flatnonzero(np.isnat(days)) if columns.dates[row].strip()]
+            cause = " They have no year." if lack_years([columns.dates[row] for row in unread]) else ""
             if np.isnat(days[judged]).all():
-                notes.append("No date could be read, so there are no trends. Write them like 2026-03-25.")
+                notes.append(
+                    f"No date could be read, of {len(unread):,}, so there are no trends.{cause} "
+                    "Write them like 2026-03-25."
+                )
             else:
                 if unread:
                     notes.append(
                         f"Trends leave out the rows whose date could not be read: {len(unread):,}, "
-                        f"from row {unread[0] + 1:,}."
+                        f"from row {unread[0] + 1:,}.{cause}"
                     )
                 figures["over_time"] = over_time(days, judged, judged & first_copy, series)
         except AmbiguousDatesError as error:

@@ -8,11 +8,14 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from tenor.errors import TableError
+from tenor.file_texts import find_text, texts_of
 from tenor.jit import Array
 from tenor.tables.cells import as_strings
-from tenor.tables.columns import find_text, listed, plain_name
+from tenor.tables.columns import Finder
+from tenor.tables.names import listed, plain_name
 from tenor.tables.reading import open_table
 from tenor.tables.source import Reading, ReadOptions
+from tenor.text.batches import text_list
 
 FOLDS, SEED = 10, 0
 _CATEGORIES, _STARS = 17, (1, 2, 4, 5)
@@ -29,19 +32,21 @@ class Labelled(NamedTuple):
 class _Table:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with open_table(path, ReadOptions(), Reading()) as source:
+        with open_table([path], ReadOptions(), Reading()) as source:
             self.names = source.schema.names
+            finder, texts = Finder(source), []
+            try:
+                fields = find_text(finder, ReadOptions())
+            except TableError as error:
+                raise TableError(
+                    f"{path} has {listed(self.names)}. Call the column of reviews 'text'."
+                ) from error
             cells: list[list[str]] = [[] for _ in self.names]
             for block in source.blocks:
+                texts += text_list(texts_of(block, fields))
                 for found, column in zip(cells, block, strict=True):
                     found += [cell or "" for cell in as_strings(column).to_pylist()]
-        self.cells = [np.array(column, object) for column in cells]
-        try:
-            self.texts = self.cells[find_text(self.names, [column[:200] for column in cells], ())[0]]
-        except TableError as error:
-            raise TableError(
-                f"{path} has {listed(self.names)}. Call the column of reviews 'text'."
-            ) from error
+        self.texts, self.cells = np.array(texts, object), [np.array(column, object) for column in cells]
 
     def column(self, *names: str) -> Array | None:
         """The first of these columns that exists, in lower case."""

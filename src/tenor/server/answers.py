@@ -22,8 +22,7 @@ _JSON = "application/json"
 # Up to these sizes, handing a body to a thread or its results to the kernel costs more than it saves.
 _QUICK_BYTES, _FEW_ROWS = 32_768, 64
 _PIECE_ROWS = 8192
-_LEAD = b", "
-_RESULTS = JsonObjects(REVIEW_SCHEMA.names, _LEAD)
+_RESULTS = JsonObjects(REVIEW_SCHEMA.names)
 _dumps = json.JSONEncoder(default=as_plain, check_circular=False).encode
 
 
@@ -32,23 +31,23 @@ def _warnings(referrals: Referrals | None) -> dict[str, Any]:
     return {"warnings": found} if found else {}
 
 
-def _piece(table: pa.Table, start: int) -> memoryview:
-    return _RESULTS.encode(columns_of(table.slice(start, _PIECE_ROWS)))
+def _piece(table: pa.Table, start: int) -> bytes:
+    return _RESULTS.encode_array(columns_of(table.slice(start, _PIECE_ROWS)))[1:-1]
 
 
 def _score_reply(table: pa.Table, warnings: dict[str, Any]) -> Response:
     if len(table) <= _FEW_ROWS:
         return Response(_dumps(warnings | {"results": table.to_pylist()}), media_type=_JSON)
-    head = _dumps(warnings | {"results": []}).encode().removesuffix(b"]}") + _piece(table, 0)[len(_LEAD) :]
+    head = _dumps(warnings | {"results": []}).encode().removesuffix(b"]}") + _piece(table, 0)
     if len(table) <= _PIECE_ROWS:
         return Response(head + b"]}", media_type=_JSON)
 
-    async def pieces() -> AsyncIterator[bytes | memoryview]:
+    async def pieces() -> AsyncIterator[bytes]:
         """A reply can be fifty times its request, so it is never whole in memory."""
         yield head
         for start in range(_PIECE_ROWS, len(table), _PIECE_ROWS):
             await asyncio.sleep(0)  # let other requests in
-            yield _piece(table, start)
+            yield b"," + _piece(table, start)
         yield b"]}"
 
     return StreamingResponse(pieces(), media_type=_JSON)

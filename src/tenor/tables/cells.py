@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +17,7 @@ from tenor.arrays import bitmap, flags_of, number_array, numbers_of, strings
 from tenor.tables.source import Column
 
 # A key that one JSON object lacks, which is not the same as null.
-ABSENT = ...
+ABSENT = msgspec.UNSET
 STRING_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 _CAST_AS_TEXT = (*STRING_TYPES, pa.float32(), pa.bool_(), pa.date32())
 _STEPS, _END = 10_000, 100
@@ -102,6 +103,8 @@ def as_strings(column: Column) -> pa.Array:
             return _float_strings(column)
         if column.type in _CAST_AS_TEXT or pa.types.is_integer(column.type):
             return column.cast(pa.string())
+    elif column and column[0] is ABSENT and column.count(ABSENT) == len(column):
+        return pa.nulls(len(column), pa.string())
     texts = [cell_text(cell) for cell in as_values(column)]
     return strings(
         [utf8(text or "") for text in texts], bitmap(np.array([text is not None for text in texts], bool))
@@ -109,12 +112,12 @@ def as_strings(column: Column) -> pa.Array:
 
 
 def as_arrow(column: Column, kind: pa.DataType) -> pa.Array:
+    if kind == pa.string():
+        return as_strings(column)
     if not isinstance(column, list):
         if column.type == kind:
             return column
         return pa.nulls(len(column), kind) if column.null_count == len(column) else column.cast(kind)
-    if kind == pa.string():
-        return as_strings(column)
     return pa.array(
         [None if cell is ABSENT else float(cell) if type(cell) is Decimal else cell for cell in column], kind
     )

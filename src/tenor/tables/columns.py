@@ -1,193 +1,170 @@
-"""Finding columns by their names, and naming columns so that none is overwritten."""
+"""Finding a table's text, labels and other columns, or asking the user which they are."""
 
-import math
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import count
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from tenor.errors import TableError
+from tenor.tables.cells import ABSENT, as_values, cell_text, take
+from tenor.tables.fields import Field, fields_of, is_structure
+from tenor.tables.names import listed, plain_name, role_names
+from tenor.tables.source import Column, Source
+from tenor.tables.text_column import choose_text
 
-_TEXT_WORDS = {
-    "text", "review", "comment", "content", "body", "feedback", "message", "tweet",
-    "sentence", "verbatim", "opinion",
-}  # fmt: skip
-# Words that may stand beside those and still mean the review: "full_text", "Customer Comments".
-_HARMLESS_WORDS = {
-    "full",
-    "customer",
-    "user",
-    "verified",
-    "raw",
-    "original",
-    "product",
-    "free",
-    "open",
-    "the",
-    "your",
-}
-# Words that make a column something else, however much it reads like prose.
-_OTHER_WORDS = {
-    "title",
-    "headline",
-    "summary",
-    "reply",
-    "response",
-    "date",
-    "time",
-    "name",
-    "author",
-    "url",
-    "id",
-}
-# A column named for labels comes before one of ratings.
-_LABEL_WORDS = (
-    {"label", "sentiment", "polarity", "target", "gold"},
-    {"star", "rating", "score", "overall", "recommended", "liked"},
-)
-_DATES = {"date", "time", "timestamp", "datetime", "at", "created", "published", "posted", "submitted", "day"}
-_GROUPS = {
-    "product", "item", "app", "game", "hotel", "restaurant", "store", "branch", "business", "brand", "model",
-    "variation", "variant", "category", "department", "sku", "asin",
-}  # fmt: skip
-_STARS = {"star", "rating", "score", "overall"}
-# For each role, best first: the words that name such a column, and those that may stand beside them.
-# No word for a person or a place is among them, since the column would go into the page.
-ROLES = {
-    "date": [(_DATES, {"review", "unix", "of", "on", "utc"})],
-    "group": [(_GROUPS, {"name"}), (_GROUPS, {"id", "title"})],
-    "stars": [(_STARS, {"review", "user", "customer", "your"})],
-}
-_BESIDE_LABELS = {"review", "user", "customer", "true", "your"}
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
-# A word, or two characters of a script without spaces.
-_SPOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]\S*")
+SAMPLE_CELLS = 200
+_MOST_NESTED, _MOST_OFFERED = 500, 12
 
 
-def plain_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+def filled(cells: Iterable[Any]) -> list[Any]:
+    blank: tuple[Any, ...] = (None, ABSENT, [], {})
+    return [cell for cell in cells if (cell.strip() if type(cell) is str else cell not in blank)]
 
 
-def _words(name: str) -> set[str]:
-    joined = re.sub(r"(?i)review(?=text|body)", r"\g<0> ", name)
-    return {word.lower().removesuffix("s") for word in _WORDS.findall(joined)}
+def _sample(column: Column) -> list[Any]:
+    """Cells that are not empty. Few people answer some questions, so those are looked for in every row."""
+    cells = filled(as_values(take(column, np.arange(0, len(column), 1 + len(column) // SAMPLE_CELLS))))
+    return cells if len(cells) > SAMPLE_CELLS // 10 else filled(as_values(column))[:SAMPLE_CELLS]
 
 
-def names_text(name: str, chosen: Sequence[str]) -> bool:
-    """Whether a header cell is a column that the user chose, or else a usual name for the text."""
-    if chosen:
-        return plain_name(name) in map(plain_name, chosen)
-    words = _words(name[:100]) - _HARMLESS_WORDS
-    return bool(words) and words <= _TEXT_WORDS
-
-
-def listed(names: Iterable[str]) -> str:
-    shown = [repr(name[:60]) for name in names]
-    return ", ".join(shown[:40]) + (f" and {len(shown) - 40:,} more" if len(shown) > 40 else "")
-
-
-def named_column(names: Sequence[str], wanted: str, option: str) -> int:
-    found = [place for place, name in enumerate(names) if name == wanted]
-    found = found or [place for place, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
-    if not found:
-        raise TableError(
-            f"Column {wanted!r} not found; the table has {listed(names)}. Choose one with {option}."
-        )
-    if len(found) > 1:
-        raise TableError(f"{len(found)} columns are called {wanted!r}. Rename all but one.")
-    return found[0]
-
-
-def _mean_words(cells: Iterable[Any]) -> float:
-    """NaN for a column with nothing in it."""
-    filled = [cell for cell in cells if cell is not None and cell != ""]
-    words = sum(len(_SPOKEN.findall(cell[:300])) for cell in filled if isinstance(cell, str))
-    return words / len(filled) if filled else math.nan
-
-
-def find_text(names: Sequence[str], sample: Sequence[Sequence[Any]], chosen: Sequence[str]) -> list[int]:
-    """The places of the chosen columns, or of the one column that is plainly the text.
-
-    `sample` holds some cells of each column.
-    """
-    if chosen:
-        return list(dict.fromkeys(named_column(names, wanted, "--text") for wanted in chosen))
-    places, lengths = set(range(len(names))), [_mean_words(cells) for cells in sample]
-    named = {place for place in places if names_text(names[place], ())}
-    prose = {place for place in places if lengths[place] >= 3 and not _words(names[place]) & _OTHER_WORDS}
-    hinted = {place for place in prose if _words(names[place]) & _TEXT_WORDS}
-    # The best evidence first. A column of 0s and 1s, or of labels, called "feedback" is not the text.
-    found = (
-        hinted | {place for place in named if lengths[place] > 1.2}
-        or {place for place in named if lengths[place] != 0}
-        or prose
-        or {place for place in named if _words(names[place]) & {"text", "review"}}
-        or (places if len(places) == 1 else set())
+def offer(option: str, choices: Iterable[tuple[str, Any]]) -> str:
+    """A line for each value of the option, ready to paste, with an example of what it holds."""
+    lines = [
+        (f"{option}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}", cell_text(example) or "")
+        for value, example in list(choices)[:_MOST_OFFERED]
+    ]
+    width = min(max((len(paste) for paste, _ in lines), default=0), 50)
+    return "".join(
+        f"\n  {paste:{width}}   {listed([example]) if example else '(empty)'}" for paste, example in lines
     )
-    if len(found) != 1:
-        rivals = (
-            f"{listed(names[place] for place in sorted(found))} could each be it"
-            if found
-            else "none stands out"
-        )
-        raise TableError(
-            f"Which column holds the text? The file has {listed(names)}, and {rivals}. "
-            "Choose with --text, repeated to join several."
-        )
-    return list(found)
 
 
-def find_label(names: Sequence[str], chosen: str | None) -> int:
-    """The place of the chosen column, or of the one whose name plainly says that it holds labels."""
-    if chosen is not None:
-        return named_column(names, chosen, "--label")
-    # In a file that tenor scored, `sentiment` is its own answer.
-    ours = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
-    for usual in _LABEL_WORDS:
-        found = [
-            place
-            for place, name in enumerate(names)
-            if name not in ours and (words := _words(name[:100]) - _BESIDE_LABELS) and words <= usual
-        ]
-        if found:
-            break
-    if len(found) != 1:
-        rivals = f"{listed(names[place] for place in found)} could each be it" if found else "none stands out"
-        raise TableError(
-            f"Which column holds the labels? The file has {listed(names)}, and {rivals}. Choose with --label."
-        )
+def matching_fields(fields: Sequence[Field], wanted: str, rows_path: str = "") -> list[Field]:
+    """By exact name, or else in any case, by number as in `column_3`, or by the path from a file's top."""
+    plain, steps = plain_name(wanted), plain_name(rows_path).split(".")
+    from_top = {plain.removeprefix(".".join(steps[start:]) + ".") for start in range(len(steps))}
+    return (
+        [field for field in fields if field.name == wanted]
+        or [field for field in fields if plain_name(field.name) == plain]
+        or [field for field in fields if not field.path and f"column_{field.column + 1}" == plain]
+        or [field for field in fields if plain_name(field.name) in from_top]
+    )
+
+
+def named_field(fields: Sequence[Field], wanted: str, option: str, rows_path: str = "") -> Field:
+    found = matching_fields(fields, wanted, rows_path)
+    if not found:
+        names = listed(field.name for field in fields)
+        raise TableError(f"Column {wanted!r} not found; the table has {names}. Choose one with {option}.")
+    if len(found) > 1 and not found[1].path:
+        numbers = " or ".join(f"column_{field.column + 1}" for field in found[:_MOST_OFFERED])
+        raise TableError(f"{len(found)} columns are called {wanted!r}. Choose {numbers} with {option}.")
     return found[0]
 
 
-def find_role(names: Sequence[str], role: str, chosen: str | None) -> list[int]:
-    """The places of the chosen column or, unless that is "none", of those named like one of the ROLES."""
-    if chosen is not None:
-        return [] if chosen == "none" and chosen not in names else [named_column(names, chosen, f"--{role}")]
-    for usual, beside in ROLES[role]:
-        if found := [
-            place
-            for place, name in enumerate(names)
-            if (words := _words(name[:100])) & usual and words <= usual | beside
-        ]:
-            return found
-    return []
+class Finder:
+    """Finds fields in a source, whose first block it looks at and puts back."""
 
+    def __init__(self, source: Source) -> None:
+        self.source, self.fields = source, fields_of(source.schema, source.nested)
+        self._first = next(source.blocks, None)
+        source.blocks = chain([self._first] if self._first else [], source.blocks)
 
-def without_clash(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
-    """Our names, all with one suffix if any is taken. Case aside, because databases ignore it."""
-    taken = set(map(plain_name, theirs))
-    renamed = ([name + (f"_{number}" if number > 1 else "") for name in ours] for number in count(1))
-    return next(names for names in renamed if taken.isdisjoint(names))
+    def sample(self, field: Field) -> list[Any]:
+        return _sample(field.cells(self._first)) if self._first else []
 
+    def offer(self, option: str, fields: Sequence[Field]) -> str:
+        choices = []
+        for field in fields[:_MOST_OFFERED]:
+            is_unique = field.name.strip() and matching_fields(self.fields, field.name) == [field]
+            name = field.name if is_unique or field.path else f"column_{field.column + 1}"
+            example = cell_text(next(iter(self.sample(field)), None))
+            question = self.source.questions.get(field.column)
+            choices.append((name, f"{question[:35]} → {example or ''}" if question else example))
+        return offer(option, choices)
 
-def distinct(names: Sequence[str]) -> list[str]:
-    """Names for formats that cannot repeat one: the second "note" becomes "note_2"."""
-    taken, seen, result = set(names), set(), []
-    for name in names:
-        if name in seen:
-            name = next(other for number in count(2) if (other := f"{name}_{number}") not in taken)
-        taken.add(name)
-        seen.add(name)
-        result.append(name)
-    return result
+    def named(self, wanted: str, option: str) -> Field:
+        asked = [
+            index for index, own in self.source.questions.items() if plain_name(own) == plain_name(wanted)
+        ]
+        if len(asked) == 1 and not matching_fields(self.fields, wanted):
+            return self.fields[asked[0]]
+        field = named_field(self.fields, wanted, option, self.source.rows_path)
+        if (cells := self.sample(field)) and all(map(is_structure, cells)):
+            inside = [own for own in self.fields if own.name.startswith(field.name + ".")][:_MOST_NESTED]
+            inside = [own for own in inside if not any(map(is_structure, self.sample(own)))]
+            cure = f"Choose a field inside it:{self.offer(option, inside)}"
+            raise TableError(
+                f"Column {field.name!r} holds objects or lists, not text. "
+                + (cure if inside else "If those are the reviews in a JSON file, name them with --rows.")
+            )
+        return field
+
+    def _own(self, others: Iterable[Field]) -> list[Field]:
+        """A product's description, date and rating are not its review's."""
+        fields = self.fields[: len(self.source.schema) + _MOST_NESTED]
+        return [
+            field for field in fields if field.column not in self.source.inherited and field not in others
+        ]
+
+    def files_without(self, fields: Sequence[Field]) -> list[str]:
+        wanted = {field.column for field in fields}
+        return [name for name, columns in self.source.files.items() if wanted.isdisjoint(columns)]
+
+    def text(
+        self, chosen: Sequence[str], are_opinions: Callable[[list[str]], bool], others: Sequence[Field] = ()
+    ) -> list[Field]:
+        """The chosen fields, or the one that is clearly the text. `others` have another role."""
+        if chosen:
+            found = list(dict.fromkeys(self.named(wanted, "--text") for wanted in chosen))
+        else:
+            sample = {field: self.sample(field) for field in self._own(others)}
+            choice = choose_text(sample, self.source.questions, are_opinions)
+            if not choice.is_clear:
+                raise TableError(
+                    f"Which column holds the text? The file has {listed(own.name for own in self.fields)}. "
+                    f"Choose with --text, repeated to join several.{self.offer('--text', choice.candidates)}"
+                )
+            found = choice.candidates[:1]
+        if lacking := self.files_without(found):
+            has = listed(self.fields[index].name for index in sorted(self.source.files[lacking[0]]))
+            raise TableError(
+                f"{lacking[0]} has no column {listed(field.name for field in found)}, but {has}. "
+                "Give --text for each file's text column, or leave that file out."
+            )
+        return found
+
+    def role(self, role: str, chosen: str | None, others: Sequence[Field] = ()) -> list[Field]:
+        """The chosen field or, unless that is "none", those named like the role that hold plain values."""
+        if chosen is not None:
+            is_none = chosen == "none" and chosen not in self.source.schema.names
+            return [] if is_none else [self.named(chosen, f"--{role}")]
+        fields = [own for own in self.fields if own not in others] if role == "group" else self._own(others)
+        while names := role_names([field.name for field in fields], role):
+            found = [field for field in fields if field.name in names]
+            if plain := [
+                own for own in found if not any(type(cell) in (list, dict) for cell in self.sample(own))
+            ]:
+                return plain
+            fields = [field for field in fields if field not in found]
+        return []
+
+    def label(self, chosen: str | None) -> Field:
+        if chosen is not None:
+            return self.named(chosen, "--label")
+        # In a file that tenor scored, `sentiment` is its own answer.
+        names = self.source.schema.names
+        ours = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
+        found = self.role("label", None, [field for field in self.fields if field.name in ours])
+        if len(found) != 1:
+            raise TableError(
+                f"Which column holds the labels? The file has {listed(own.name for own in self.fields)}. "
+                f"Choose with --label.{self.offer('--label', found)}"
+            )
+        if lacking := self.files_without(found):
+            raise TableError(
+                f"{lacking[0]} has no column {found[0].name!r}. Rename its labels, or leave it out."
+            )
+        return found[0]

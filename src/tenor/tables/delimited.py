@@ -16,27 +16,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tenor.arrays import flags_of, number_array
+from tenor.arrays import flags_of, number_array, strings
 from tenor.errors import TableError
 from tenor.simd import WINDOW
 from tenor.tables.csv_kernels import sound_rows
 from tenor.tables.dialect import SAMPLE_BYTES, Layout
-from tenor.tables.header import describe, extent
-from tenor.tables.source import MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, columns_of, string_schema
-from tenor.tables.streams import count_lines
+from tenor.tables.encoding import count_byte, count_lines
+from tenor.tables.header import settle
+from tenor.tables.rows import extent
+from tenor.tables.source import (
+    MAX_COLUMNS,
+    MAX_ROW_BYTES,
+    MAX_ROW_VALUES,
+    Block,
+    Reading,
+    ReadOptions,
+    Source,
+    columns_of,
+    string_schema,
+)
 from tenor.text.batches import to_texts
 
 _STANDARD: dict[str, Any] = {}
 _BACKSLASHES: dict[str, Any] = {"escapechar": "\\"}  # as Spark and MySQL write
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 
+# Short and blank rows are padded, so under a wide header a small block can hold very many cells.
+_MOST_CELLS = 2_000_000
+
 
 class _Parser:
     """Parses the whole rows at the front of a buffer, and says how many bytes they took."""
 
-    def __init__(self, layout: Layout, line: int) -> None:
+    def __init__(self, layout: Layout, line: int, reading: Reading) -> None:
         self.delimiter, self.spaced, self.width = layout.delimiter, layout.spaced, len(layout.header.names)
-        self.line = line
+        self.names, self.line, self.reading = layout.header.names, line, reading
+        self.is_full = False  # the last block ended before its rows did
         self.quoting = _STANDARD
         # Commas and semicolons are too common in prose for such files to go without quoting.
         self.may_be_unquoted = self.delimiter not in ",;" and self.width > 1
@@ -56,6 +71,10 @@ class _Parser:
             return None
         if size == 0:
             return [], 0
+        if self.width > 16:
+            lines = max(count_byte(data, end, size) for end in b"\r\n")
+            if lines * self.width > size + _MOST_CELLS:
+                return None
         names = [str(place) for place in range(self.width)]
         try:
             table = pyarrow.csv.read_csv(
@@ -76,7 +95,7 @@ class _Parser:
         reader = csv.reader(
             stream, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True, **quoting
         )
-        rows, done, line = [], 0, self.line
+        rows, blanks, done, line = [], 0, 0, self.line
         try:
             for row in reader:
                 cut_short = quoting is _UNQUOTED and len(row) < self.width and extent(row)
@@ -85,18 +104,28 @@ class _Parser:
                         f"Line {line:,} has {len(row)} cells but the header has {self.width}. "
                         f"Quote a cell that holds {self.delimiter!r}, or check --delimiter and --header-row."
                     )
-                rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
+                if row or self.width == 1:
+                    rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
+                else:
+                    blanks += 1
                 done, line = stream.tell(), self.line + reader.line_num
+                if len(rows) * self.width > _MOST_CELLS:
+                    self.is_full = True
+                    break
         except csv.Error as error:
             if last or "end of data" not in str(error):
                 raise TableError(
                     f"The row at line {line:,} has a quotation mark out of place, so its end is unclear. "
                     'Close the quoted cell, and write "" for a mark inside it.'
                 ) from error
+        self.reading.blank_rows += blanks
         columns = list(zip(*rows, strict=True)) or [()] * self.width
         return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
 
     def parse(self, data: bytes, last: bool) -> tuple[Block, int]:
+        self.is_full = False
+        if len(data) > MAX_ROW_VALUES and count_byte(data, ord(self.delimiter)) > MAX_ROW_VALUES:
+            raise TableError(f"The row at line {self.line:,} has over 10 million separators.")
         if self.quoting is _STANDARD and self._has_stray_quotes(data):
             self.quoting = _UNQUOTED
         if self.quoting is _STANDARD and not self.spaced and (parsed := self._with_arrow(data, last)):
@@ -122,16 +151,29 @@ def _without_blank_rows(block: Block, reading: Reading) -> Block:
     return [pc.filter(column, number_array(~blank)) for column in block]
 
 
+def _without_headers(block: Block, names: list[str], reading: Reading) -> Block:
+    """Exports that were joined end to end repeat their header."""
+    repeats = np.ones(len(block[0]), bool)
+    for column, name in zip(block, names, strict=True):
+        # A file's byte-order mark comes along with its header.
+        repeats &= flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
+        if not repeats.any():
+            return block
+    reading.repeated_headers += int(repeats.sum())
+    return [pc.filter(column, number_array(~repeats)) for column in block]
+
+
 def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Reading) -> Iterator[Block]:
     following: bytes | None = b""
     left_over = 0
-    while following is not None:
-        data, following = data + following, next(chunks, None)
-        if following is None:
-            data = data.rstrip(b"\r\n")
-            data += b"\n" * bool(data)
-        elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
-            continue
+    while following is not None or parser.is_full:
+        if not parser.is_full:
+            data, following = data + (following or b""), next(chunks, None)
+            if following is None:
+                data = data.rstrip(b"\r\n")
+                data += b"\n" * bool(data)
+            elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
+                continue
         block, size = parser.parse(data, following is None)
         parser.line += count_lines(data, size)
         data = data[size:]
@@ -140,17 +182,20 @@ def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Read
             raise TableError(
                 f"The row at line {parser.line:,} is over 100 MB. Does it leave a quotation mark open?"
             )
-        # In a single column, a blank row is a review with no text.
-        yield block if parser.width == 1 or not block else _without_blank_rows(block, reading)
+        if parser.width > 1 and block:  # in a single column, a blank row is a review with no text
+            block = _without_headers(_without_blank_rows(block, reading), parser.names, reading)
+        yield block
 
 
 def read_delimited(
     start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: Reading
 ) -> Source:
+    header = layout.header
+    if len(header.names) > MAX_COLUMNS:
+        raise TableError(f"The file has over {MAX_COLUMNS:,} columns. Each row should be one review.")
     if layout.data_start > SAMPLE_BYTES - 4:
         raise TableError("The header is over 256 kB. If the first row is data, give --header-row 0.")
-    reading.notes += describe(layout.header, layout.rows, options)
-    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]))
-    return Source(
-        string_schema(layout.header.names), _blocks(start[layout.data_start :], chunks, parser, reading)
-    )
+    reading.notes += settle(header, layout.rows, options)
+    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), reading)
+    blocks = _blocks(start[layout.data_start :], chunks, parser, reading)
+    return Source(string_schema(header.names), blocks, questions=header.questions)

@@ -7,8 +7,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from tenor.errors import TableError
-from tenor.tables.header import SAMPLE_ROWS, Header, extent, find_header
-from tenor.tables.source import MAX_ROW_BYTES, ReadOptions
+from tenor.tables.header import SAMPLE_ROWS, TOP_ROWS, Header, find_header
+from tenor.tables.rows import extent, over_numbers
+from tenor.tables.source import MAX_COLUMNS, MAX_ROW_BYTES, ReadOptions
 
 # Stands in where a file has one column, so that its commas are text.
 NO_DELIMITER = "\x1f"
@@ -20,25 +21,30 @@ class Layout(NamedTuple):
     spaced: bool  # a space follows each delimiter
     header: Header
     rows: list[list[str]]
+    data: list[list[str]]  # the first rows below the header
     data_start: int  # a byte offset
-    fit: float  # the share of rows that are as wide as the header
+    fit: float  # the share of `data` that is as wide as the header
+
+    @property
+    def has_numbers(self) -> bool:
+        return bool(over_numbers(self.header.names, self.data))
 
 
 def _try(text: str, delimiter: str, options: ReadOptions, spaced: bool = False) -> Layout:
     stream, rows, ends = io.StringIO(text, newline=""), [], [0]
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=spaced)
-    for row in islice(reader, SAMPLE_ROWS + (options.header_row or 0)):
-        rows.append(row)
+    for row in islice(reader, TOP_ROWS + (options.header_row or 0)):
+        rows.append(row[: MAX_COLUMNS + 1])
         ends.append(stream.tell())
     header = find_header(rows, options)
-    names, data = header.names, [row for row in rows[header.first_row :] if extent(row)]
+    names, data = header.names, [row for row in rows[header.data_start :][:SAMPLE_ROWS] if extent(row)]
     # Later cells would not do: until the spaces are skipped, a quoted one is cut up.
-    seconds = [*names[1:], *(row[1] for row in data[:1] if len(row) > 1)] if header.has_names else []
+    seconds = [*names[1:], *(row[1] for row in data[:1] if len(row) > 1)] if header.row else []
     if not spaced and len(names) > 1 and seconds and all(cell.startswith(" ") for cell in seconds):
         return _try(text, delimiter, options, spaced=True)
     fitting = sum(extent(row) <= len(names) <= len(row) or extent(row) == extent(names) for row in data)
-    start = len(text[: ends[header.first_row]].encode())
-    return Layout(delimiter, spaced, header, rows, start, fitting / len(data) if data else 1.0)
+    start = len(text[: ends[header.data_start]].encode())
+    return Layout(delimiter, spaced, header, rows, data, start, fitting / len(data) if data else 1.0)
 
 
 def _merit(layout: Layout) -> tuple[int, float, int]:
@@ -46,13 +52,17 @@ def _merit(layout: Layout) -> tuple[int, float, int]:
     if len(header.names) == 1:
         rank = (3 if header.names_the_text else 1) if layout.delimiter == NO_DELIMITER else 0
     elif header.names_the_text:
-        rank = 4 if layout.fit > 0.5 or header.first_row == 1 else 0
+        rank = 5 if layout.fit > 0.5 or header.row == 1 else 0
     else:  # prose has commas too, but their number varies and a space follows them
         prose = layout.delimiter in ",;" and all(
-            cell.startswith(" ") for row in layout.rows for cell in row[1:]
+            cell.startswith(" ") for row in layout.data or layout.rows for cell in row[1:]
         )
         rank = 2 if layout.fit > 0.5 and not prose and not (layout.spaced and layout.fit < 1) else 0
-    return rank, layout.fit, -header.first_row
+        # A title such as "Reviews" is no header if a whole table lies under it.
+        is_headed = header.row > 0 and header.rival is None and not layout.spaced
+        if rank and layout.fit > 0.9 and layout.data and (is_headed or layout.has_numbers):
+            rank = 4
+    return rank, layout.fit, -header.row
 
 
 def find_layout(start: bytes, options: ReadOptions) -> Layout:
@@ -62,9 +72,8 @@ def find_layout(start: bytes, options: ReadOptions) -> Layout:
     declared = re.match(r'"?sep=([^\w"\s]|\t)"?\s*[\r\n]', text)  # Excel's hint, which is then a title row
     delimiter = options.delimiter or (declared and declared[1])
     if delimiter is None:
-        return max(
-            (_try(text, delimiter, options) for delimiter in (",", "\t", ";", "|", NO_DELIMITER)), key=_merit
-        )
+        possible = [mark for mark in ",\t;|" if mark in text]
+        return max((_try(text, mark, options) for mark in (*possible, NO_DELIMITER)), key=_merit)
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
         raise TableError(f"The delimiter must be one ASCII character or 'tab', not {delimiter!r}.")
     return _try(text, delimiter, options)

@@ -1,10 +1,13 @@
 """The file formats, and which one a file's name asks for."""
 
-from pathlib import Path
+from pathlib import PurePath
 
 WRITABLE = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
-READABLE = (*WRITABLE, "lines")
-_BY_SUFFIX = {name: name for name in WRITABLE} | {
+WORKBOOKS = ("xlsx", "xls", "ods")
+READABLE = (*WRITABLE, "xls", "ods", "lines")
+_BY_SUFFIX = {name: name for name in (*WRITABLE, *WORKBOOKS, "zip")} | {
+    "xlsm": "xls",  # read as any workbook is, and not written
+    "xlsb": "xls",
     "tab": "tsv",
     "ndjson": "jsonl",
     "pq": "parquet",
@@ -12,9 +15,9 @@ _BY_SUFFIX = {name: name for name in WRITABLE} | {
 }
 
 
-def is_gzip(path: Path) -> bool:
+def is_gzip(path: PurePath) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def format_of(path: Path) -> str | None:
-    return _BY_SUFFIX.get(Path(path.stem if is_gzip(path) else path).suffix.lower()[1:])
+def format_of(path: PurePath) -> str | None:
+    return _BY_SUFFIX.get(PurePath(path.stem if is_gzip(path) else path).suffix.lower()[1:])

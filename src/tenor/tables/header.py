@@ -6,81 +6,143 @@ from statistics import median_low
 from typing import NamedTuple
 
 from tenor.errors import TableError
-from tenor.tables.columns import listed, names_text
+from tenor.tables.names import is_known, is_question, is_survey_question, listed, names_text
+from tenor.tables.rows import Row, cells_at, continues_numbers, extent, is_number, is_sentence, labels_numbers
 from tenor.tables.source import ReadOptions
+from tenor.tables.surveys import count_extra_rows, with_second_row
 
-SAMPLE_ROWS = 60
-_NUMBER = re.compile(r"\s*[-+]?\d[\d.,:/ -]*")
-
-Row = Sequence[str]
+# The top rows are searched for a header. One that lies further down than the sample is only suggested.
+TOP_ROWS, SAMPLE_ROWS = 1000, 60
+_LIKELY, _CLEAR = 2, 3
+_ADDRESS = re.compile(r"\s*(?:https?://|[^\s@]+@\w[^\s@]*\.\w)")
 
 
 class Header(NamedTuple):
     names: list[str]
-    first_row: int  # the place of the first row of data
-    has_names: bool
+    row: int  # from 1; 0 if there is none
+    data_start: int  # the index of the first row of data
     names_the_text: bool
+    questions: dict[int, str]
+    rival: int | None = None  # another `row` that is as likely, so that the user must choose
 
 
-def extent(row: Row) -> int:
-    """The number of cells up to the last that holds anything."""
-    return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
+def _below(rows: Sequence[Row], index: int) -> list[Row]:
+    return [row for row in rows[index + 1 : index + 1 + SAMPLE_ROWS] if extent(row)]
 
 
-def _is_data(row: Row, below: Sequence[Row]) -> bool:
-    if extent(row) == 1 == len(row):  # a name is short, or a survey's question
-        return not row[0].rstrip().endswith(("?", ":")) and (
-            len(row[0].split()) > 3 or row[0].endswith((".", "!"))
-        )
-    if list(row) == [str(place) for place in range(len(row))]:  # pandas' names for unnamed columns
-        return False
-    return any(
-        _NUMBER.fullmatch(cell)
-        and all(_NUMBER.fullmatch(other[place]) for other in below if place < len(other))
-        for place, cell in enumerate(row)
-    ) and bool(below)
+def _is_names(row: Row) -> bool:
+    return not any(is_number(cell) or is_sentence(cell) or _ADDRESS.match(cell) for cell in row)
+
+
+def _is_named(row: Row, options: ReadOptions) -> bool:
+    return any(names_text(cell, options.text) for cell in row)
+
+
+def _is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool | None:
+    """Whether a table's first row is its header, or None if it could be either."""
+    if list(row) == [str(index) for index in range(len(row))]:  # pandas' names for unnamed columns
+        return True
+    named, has_sentence = _is_named(row, options), any(map(is_sentence, row))
+    if named and options.text:
+        return True
+    if continues_numbers(row, below):  # a column may be called 2024
+        if named and not has_sentence:
+            return labels_numbers(row, below) or None
+        return None if sum(map(is_known, row)) > 1 and labels_numbers(row, below) else False
+    known = named or any(map(is_known, row))
+    if labels_numbers(row, below):
+        return None if has_sentence and not known and not any(map(is_question, row)) else True
+    if has_sentence or any(map(_ADDRESS.match, row)):
+        return None if known else False
+    questions = sum(map(is_question, row))
+    if known or questions > 1 or any(map(is_survey_question, row)):
+        return True
+    recurs = len(row) > 1 and any(cell in cells_at(below, index) for index, cell in enumerate(row))
+    return False if recurs or (len(row) == 1 and len(row[0].split()) > 3 and not questions) else None
+
+
+def _evidence(rows: Sequence[Row], index: int, current: int, options: ReadOptions) -> int:
+    """The signs that this row is the header, and not the `current` one above it."""
+    row = rows[index]
+    if not _is_names(row) or list(row) == list(rows[current]):
+        return 0
+    below = _below(rows, index)
+    signs = _is_named(row, options) + labels_numbers(row, below)
+    if not signs or not below:
+        return 0
+    above = [extent(other) for other in rows[:index] if extent(other)]
+    widens = min(extent(row), median_low(map(extent, below))) > median_low(above)
+    is_set_off = not extent(rows[index - 1]) and extent(rows[index + 1]) > 0
+    is_inside = not widens and continues_numbers(rows[index - 1], below)
+    has_header = _is_names(rows[current]) and _is_header(rows[current], _below(rows, current), options)
+    return signs + 2 * widens + is_set_off - is_inside + (not has_header)
+
+
+def _header_at(rows: Sequence[Row], index: int, options: ReadOptions) -> Header:
+    names, below = list(rows[index]), _below(rows, index)
+    data_start, questions = index + 1, dict[int, str]()
+    if extra := count_extra_rows(names, below):
+        names, questions = with_second_row(names, below[0])
+        data_start = [at for at in range(index + 1, len(rows)) if extent(rows[at])][extra - 1] + 1
+    return Header(names, index + 1, data_start, _is_named(names, options), questions)
+
+
+def _no_header(rows: Sequence[Row]) -> Header:
+    names = [f"column_{index + 1}" for index in range(max(map(len, rows)))]
+    return Header(names, 0, 0, False, {})
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
-    """Rows above the header are titles, which are narrower than the table."""
-    filled = [place for place, row in enumerate(rows) if extent(row)]
+    """Rows above the header are titles, or details of the export."""
+    filled = [index for index, row in enumerate(rows) if extent(row)]
     if not filled:
         raise TableError("The file is empty.")
+    if options.header_row == 0:
+        return _no_header(rows)
     if options.header_row:
         if options.header_row - 1 not in filled:
             raise TableError(f"Row {options.header_row} is empty or missing, so it cannot be the header.")
-        return Header(list(rows[options.header_row - 1]), options.header_row, True, True)
+        return _header_at(rows, options.header_row - 1, options)._replace(names_the_text=True)
 
-    if options.header_row is None:
-        named, widest = None, 0
-        for place in filled:
-            width = sum(bool(cell.strip()) for cell in rows[place])
-            is_named = any(names_text(cell, options.text) for cell in rows[place])
-            # A title can be "Reviews" too, but below a real header such a cell is data.
-            if is_named and width > widest and (named is None or widest == 1 or not extent(rows[place - 1])):
-                named = place
-            widest = max(widest, width)
-        if named is not None:
-            return Header(list(rows[named]), named + 1, True, True)
-
-    width = median_low(extent(rows[place]) for place in filled)
-    top = next(place for place in filled if 2 * extent(rows[place]) > width)
-    below = [rows[place] for place in filled if place > top]
-    if options.header_row is None and not _is_data(rows[top], below):
-        return Header(list(rows[top]), top + 1, True, False)
-    return Header([f"column_{place + 1}" for place in range(max(map(len, rows)))], 0, False, False)
+    width = median_low(extent(rows[index]) for index in filled[:SAMPLE_ROWS])
+    top = next(index for index in filled if 2 * extent(rows[index]) > width)
+    header = _header_at(rows, top, options)
+    verdict = header.data_start > top + 1 or _is_header(rows[top], _below(rows, top), options)
+    for index in filled:
+        if index < header.data_start or (index >= SAMPLE_ROWS and extent(rows[index]) <= width):
+            continue
+        evidence = _evidence(rows, index, header.row - 1, options)
+        if evidence >= _CLEAR and index < SAMPLE_ROWS:
+            header, verdict = _header_at(rows, index, options), True
+        elif evidence >= (_LIKELY if index < SAMPLE_ROWS else _CLEAR + 1):
+            return _header_at(rows, index, options)._replace(rival=0 if verdict is False else header.row)
+    if verdict is False:
+        return _no_header(rows)
+    return header if verdict else header._replace(rival=0)
 
 
-def describe(header: Header, rows: Sequence[Row], options: ReadOptions) -> list[str]:
-    """What the user should know about a header that was guessed."""
-    if options.header_row is not None:
-        return []
-    if not header.has_names:
-        return ["Found no header, so the first row is data; --header-row changes that."]
-    if any(map(extent, rows[: header.first_row - 1])):
-        return [
-            f"Took row {header.first_row} as the header, leaving out those above; --header-row changes that."
-        ]
-    if len(header.names) == 1 and not header.names_the_text:
-        return [f"Took {listed(header.names)} as the header; --header-row 0 makes it data."]
-    return []
+def settle(header: Header, rows: Sequence[Row], options: ReadOptions) -> list[str]:
+    """What the user should know about the header. If it is in doubt, the error asks."""
+    if header.rival is not None:
+        choices = (
+            f"\n  --header-row {row}   " + (listed(rows[row - 1][:8]) if row else "if no row does")
+            for row in sorted((header.row, header.rival), reverse=True)
+        )
+        raise TableError("Which row names the columns? Choose with one of these:" + "".join(choices))
+    notes = []
+    if options.header_row is None and not header.row:
+        notes.append("Found no header, so the first row is data; --header-row changes that.")
+    elif options.header_row is None and any(map(extent, rows[: header.row - 1])):
+        notes.append(
+            f"Took row {header.row} as the header, leaving out those above; --header-row changes that."
+        )
+    elif len(header.names) == 1 and header.row and not header.names_the_text:
+        notes.append(f"Took {listed(header.names)} as the header; --header-row 0 makes it data.")
+    if extra := [str(at + 1) for at in range(header.row, header.data_start) if extent(rows[at])]:
+        which = (
+            f"row {extra[0]}, an extra header row"
+            if len(extra) == 1
+            else f"rows {' and '.join(extra)}, extra header rows"
+        )
+        notes.append(f"Left out {which}.")
+    return notes

@@ -1,135 +1,180 @@
-"""Reading JSON and JSON Lines."""
+"""Reading JSON and JSON Lines as a table."""
 
-import json
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from decimal import Decimal
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
 from typing import Any
 
 from tenor.errors import TableError
-from tenor.tables.cells import utf8
-from tenor.tables.columns import listed, names_text, without_clash
-from tenor.tables.loose import loose_source
-from tenor.tables.source import BLOCK_BYTES, MAX_ROW_BYTES, Reading, ReadOptions, Source
+from tenor.tables.cells import ABSENT, utf8
+from tenor.tables.grid import read_grid
+from tenor.tables.json_shapes import EACH, as_rows, find_rows, flattened, keyed_rows
+from tenor.tables.json_values import Batch, read_values
+from tenor.tables.names import distinct, plain_name
+from tenor.tables.source import BLOCK_BYTES, BLOCK_CELLS, KeyPath, Reading, ReadOptions, Source
+from tenor.tables.spool import Spool
 
-_BLANKS = re.compile(r"[ \t\r\n]*")
-# What may stand between two objects, outside an array and inside one.
-_GAP, _COMMA = re.compile(r"[ \t\r\n]*(?={)"), re.compile(r"[ \t\r\n]*,[ \t\r\n]*(?={)")
-_decode = json.JSONDecoder(parse_float=Decimal, strict=False).raw_decode
+# Past these, a table is nearly all empty cells, and may be far larger than its file.
+_WIDE, _MOST_EMPTY_CELLS, _LEAST_FILLED = 1000, 4_000_000, 0.01
+_MOST_EMPTY_ROWS = 1_000_000
 
-
-class _Cursor:
-    """Steps through JSON a value at a time, holding only the text it needs."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self.chunks, self.text, self.at, self.line = chunks, "", 0, 1
-
-    def _read_more(self) -> bool:
-        self.line += self.text.count("\n", 0, self.at)
-        self.text, self.at = self.text[self.at :], 0
-        if len(self.text) > MAX_ROW_BYTES:
-            raise TableError(f"The JSON value at line {self.line:,} is over 100 MB. Save one review a line.")
-        # Doubling keeps the retries on one long value linear.
-        more = b"".join(
-            islice(self.chunks, 1 + min(len(self.text), MAX_ROW_BYTES - len(self.text)) // BLOCK_BYTES)
-        )
-        self.text += more.decode()
-        return bool(more)
-
-    def fail(self, reason: str, at: int) -> TableError:
-        return TableError(
-            f"Line {self.line + self.text.count(chr(10), 0, at):,} is not valid JSON: {reason}."
-        )
-
-    def peek(self) -> str:
-        """The next character that is not blank, or nothing at the end."""
-        while True:
-            self.at = _BLANKS.match(self.text, self.at).end()  # type: ignore[union-attr]
-            if self.at < len(self.text) or not self._read_more():
-                return self.text[self.at : self.at + 1]
-
-    def objects(self, gap: re.Pattern[str]) -> Iterator[tuple[Any, int]]:
-        """Quickly, the values at hand that another object follows. `value` sees to all that is unusual."""
-        with suppress(RecursionError, ValueError, ArithmeticError):
-            while True:
-                value, end = _decode(self.text, self.at)
-                if not (found := gap.match(self.text, end)):
-                    return
-                size, self.at = end - self.at, found.end()
-                yield value, size
-
-    def value(self) -> tuple[Any, int]:
-        self.peek()
-        while True:
-            try:
-                value, end = _decode(self.text, self.at)
-                size = end - self.at
-                if end + 16 < len(self.text) or not self._read_more():  # a number may go on
-                    self.at += size
-                    return value, size
-            except json.JSONDecodeError as error:
-                place = error.pos - self.at
-                cut_off = error.pos + 16 > len(self.text) or error.msg.startswith("Unterminated")
-                if not (cut_off and self._read_more()):
-                    raise self.fail(
-                        error.msg.lower().removesuffix(" starting at"), self.at + place
-                    ) from error
-            except (RecursionError, ValueError, ArithmeticError) as error:
-                raise self.fail("it is nested too deeply or holds too long a number", self.at) from error
+# A field of an object that holds the rows is known by its depth and its key; a row's own, by its key.
+_Parents = dict[tuple[int, str], Any]
+_Group = tuple[_Parents, list[Any]]
 
 
-def _values(cursor: _Cursor) -> Iterator[tuple[Any, int]]:
-    """Each top-level value or, of a top-level array, each item."""
-    while first := cursor.peek():
-        if first != "[":
-            yield from cursor.objects(_GAP)
-            yield cursor.value()
-            continue
-        cursor.at += 1
-        while cursor.peek() != "]":
-            yield from cursor.objects(_COMMA)
-            yield cursor.value()
-            if cursor.peek() not in (",", "]"):
-                raise cursor.fail("expecting ',' or ']'", cursor.at)
-            cursor.at += cursor.peek() == ","
-        cursor.at += 1
+def _is_list_of_objects(value: Any) -> bool:
+    return type(value) is list and (not value or type(value[0]) is dict)
 
 
-def _unwrap(document: dict[str, Any], options: ReadOptions, reading: Reading) -> list[Any]:
-    """The rows in a file that is one object."""
-    if any(isinstance(value, str) and names_text(key, options.text) for key, value in document.items()):
-        return [document]
-    values = list(document.values())
-    if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
-        if any(names_text(key, options.text) for key in document):  # pandas' default: {column: {row: cell}}
-            return [{key: column[row] for key, column in document.items()} for row in values[0]]
-        return [{without_clash(["key"], list(row))[0]: key} | row for key, row in document.items()]
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    objects = [key for key, value in lists.items() if isinstance(value[0], dict)]
-    if len(lists) == len(document) and not objects and len(set(map(len, values))) == 1:  # {column: [cells]}
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    found = [key for key in lists if names_text(key, ())] or objects
-    if len(found) > 1:
-        raise TableError(
-            f"The file holds several lists: {listed(found)}. Save the reviews as a JSON array of their own."
-        )
-    if found:
-        reading.notes.append(f"Read the rows under the key {found[0]!r}.")
-    return lists[found[0]] if found else [document]
+def _without_lists(fields: dict[str, Any]) -> dict[str, Any]:
+    """Lists of objects are other tables, which each row would repeat whole."""
+    return {
+        key: _without_lists(value) if type(value) is dict else value
+        for key, value in fields.items()
+        if not _is_list_of_objects(value)
+    }
 
 
-def read_json(chunks: Iterator[bytes], options: ReadOptions, reading: Reading) -> Source:
-    values = _values(cursor := _Cursor(chunks))
-    is_object = cursor.peek() == "{"
-    first = list(islice(values, 2))
-    if is_object and len(first) == 1:
-        rows = _unwrap(first[0][0], options, reading)
-        first = [(row, first[0][1] // len(rows)) for row in rows]
-    objects = (
-        (value if isinstance(value, dict) else {"text": value}, size) for value, size in chain(first, values)
+class _Walk:
+    """Follows a path down to the rows, and keeps the fields of each list's items on the way."""
+
+    def __init__(self, is_document: bool) -> None:
+        self.is_document, self.childless = is_document, 0
+
+    def _items(self, items: list[Any], path: KeyPath, parents: _Parents) -> Iterator[_Group]:
+        if not path:
+            yield parents, items
+            return
+        for item in items:
+            fields = _without_lists(item) if type(item) is dict else {}
+            own = {
+                (len(path), key): value
+                for key, value in fields.items()
+                if key != path[0] or (type(value) is dict and value)
+            }
+            yield from self._value(item, path, parents | own)
+
+    def _value(self, value: Any, path: KeyPath, parents: _Parents) -> Iterator[_Group]:
+        if self.is_document and not parents and not path:
+            value = as_rows(value)
+        if type(value) is list and value:
+            yield from self._items(flattened(value), path, parents)
+        elif type(value) is not dict or not value:
+            self.childless += 1
+        elif not path:  # XML turned into JSON gives an only child without its list
+            yield parents, [value]
+        elif path[0] == EACH and EACH not in value:
+            rows = keyed_rows(value)
+            yield from self._items(rows, path if EACH in rows[0] else path[1:], parents)
+        else:
+            yield from self._value(value.get(path[0]), path[1:], parents)
+
+    def groups(self, top: list[Any], path: KeyPath) -> Iterator[_Group]:
+        """Rows, with the fields that they inherit. A document's own are its envelope, and are left out."""
+        return self._value(top[0], path, {}) if self.is_document and path else self._items(top, path, {})
+
+
+def _blocks(groups: Iterable[_Group], row_bytes: int) -> Iterator[list[Any]]:
+    """Rows as objects, in lists of about a block's size."""
+    block, size = list[Any](), 0
+    for parents, rows in groups:
+        each = row_bytes + (len(str(parents)) if parents else 0)
+        if parents or not {dict}.issuperset(map(type, rows)):
+            rows = [parents | (row if type(row) is dict else {"text": row}) for row in rows]
+        for start in range(0, len(rows), step := 1 + BLOCK_BYTES // each):
+            block += (piece := rows[start : start + step])
+            if (size := size + each * len(piece)) >= BLOCK_BYTES // 2:
+                yield block
+                block, size = [], 0
+    if block:
+        yield block
+
+
+class _Columns:
+    """Turns rows into columns, and refuses a table that would be almost empty."""
+
+    def __init__(self, spool: Spool) -> None:
+        self.spool, self.rows, self.cells, self.empty_rows = spool, 0, 0, 0
+
+    def add(self, rows: list[dict[Any, Any]]) -> None:
+        keys = dict.fromkeys(rows[0])
+        if len(every := set().union(*rows)) > len(keys):
+            keys = dict.fromkeys(chain.from_iterable(rows))
+        sizes = list(map(len, rows))
+        self.rows, self.cells = self.rows + len(rows), self.cells + sum(sizes)
+        self.empty_rows += sizes.count(0)
+        width = len(every | self.spool.kinds.keys())
+        if width > _WIDE and self.rows * width > max(_MOST_EMPTY_CELLS, self.cells / _LEAST_FILLED):
+            raise TableError(
+                f"The rows have over {_WIDE:,} different keys, and each has only a few of them. "
+                "Give the rows the same keys, and put any others inside one object."
+            )
+        if self.empty_rows > _MOST_EMPTY_ROWS:
+            raise TableError(
+                f"The file has over {_MOST_EMPTY_ROWS:,} empty objects. Each should be a review."
+            )
+        for start in range(0, len(rows), step := 1 + BLOCK_CELLS // (len(keys) + 1)):
+            piece = rows[start : start + step]
+            self.spool.add({key: [row.get(key, ABSENT) for row in piece] for key in keys}, len(piece))
+
+
+def _names(keys: list[Any]) -> list[str]:
+    """A row's own fields keep their names, so a parent's that would clash is `parent_name`."""
+    written = [utf8(key if type(key) is str else key[1]).decode() for key in keys]
+    counts = Counter(map(plain_name, written))
+    return distinct(
+        [
+            f"parent_{name}" if type(key) is tuple and counts[plain_name(name)] > 1 else name
+            for key, name in zip(keys, written, strict=True)
+        ]
     )
-    return loose_source(
-        objects, () if first else options.text or ["text"], lambda key: utf8(key).decode(), reading
-    )
+
+
+def _top(batch: Batch) -> list[Any]:
+    """The values at the top, with arrays opened, unless each line's array is a row of cells."""
+    if not batch.is_lines and type(batch.values[0]) is list:
+        return flattened(batch.values[0])
+    return flattened(batch.values)
+
+
+def _table(batches: Iterable[tuple[list[_Group], int]], spool: Spool, reading: Reading) -> Source:
+    columns = _Columns(spool)
+    for groups, size in batches:
+        for block in _blocks(groups, 1 + size // max(sum(len(rows) for _, rows in groups), 1)):
+            columns.add(block)
+    keys = list(spool.kinds)
+    source = spool.source(dict(zip(keys, _names(keys), strict=True)).__getitem__, reading)
+    source.inherited = {index for index, key in enumerate(keys) if type(key) is tuple}
+    return source
+
+
+def read_json(
+    start: bytes, chunks: Iterator[bytes], options: ReadOptions, reading: Reading, stack: ExitStack
+) -> Source:
+    batches = (batch for batch in read_values(start, chunks) if batch.values)
+    first = next(batches)
+    is_document = not first.is_lines and type(first.values[0]) is dict
+    if is_document and options.rows is None and type(rows := as_rows(first.values[0])) is list:
+        first, is_document = Batch([rows], first.size, False), False
+    if not (top := _top(first)):
+        return _table([], Spool(stack, options.text or ["text"]), reading)
+    path, walk = find_rows(top, is_document, options), _Walk(is_document)
+    grouped: Iterator[tuple[list[_Group], int]]
+    grouped = ((list(walk.groups(_top(batch), path)), batch.size) for batch in chain([first], batches))
+    groups, _ = head = next(grouped)
+    grouped = chain([head], grouped)
+    if groups and all(type(row) is list for row in groups[0][1]):
+        lists = (row for groups, _ in grouped for _, rows in groups for row in rows)
+        source = read_grid((row if type(row) is list else [row] for row in lists), options, reading, stack)
+    else:
+        source = _table(grouped, Spool(stack), reading)
+    source.rows_path = ".".join(path)
+    if path and options.rows is None:
+        reading.notes.append(f"Read the rows under {source.rows_path!r}; --rows changes that.")
+    if walk.childless:
+        reading.notes.append(
+            f"Left out the objects with nothing under {source.rows_path!r}: {walk.childless:,}."
+        )
+    return source

@@ -1,15 +1,14 @@
 """Reading plain text: a review on each line, or in each file of a folder."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import pyarrow as pa
 
 from tenor.arrays import strings
 from tenor.errors import TableError
+from tenor.tables.encoding import utf8_chunks
+from tenor.tables.inputs import Member
 from tenor.tables.source import BLOCK_BYTES, MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, string_schema
-from tenor.tables.streams import utf8_chunks
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[Block]:
@@ -31,44 +30,33 @@ def read_lines(chunks: Iterator[bytes]) -> Source:
     return Source(string_schema(["text"]), _lines(chunks))
 
 
-def _file_text(path: Path, options: ReadOptions) -> bytes:
-    if path.stat().st_size > MAX_ROW_BYTES:
-        raise TableError(f"{path} is over 100 MB. Each file should be one review.")
+def _file_text(member: Member, options: ReadOptions, reading: Reading) -> bytes:
+    own, chunks = Reading(), list[bytes]()
     try:
-        with path.open("rb") as file:
-            return b"".join(utf8_chunks(file, options.encoding, []))
+        with member.open() as file:
+            for chunk in utf8_chunks(file, options.encoding, own):
+                chunks.append(chunk)
+                if sum(map(len, chunks)) > MAX_ROW_BYTES:
+                    raise TableError("It is over 100 MB. Each file should be one review.")
     except TableError as error:
-        raise TableError(f"{path}: {error}") from error
+        raise TableError(f"{member.name}: {error}") from error
+    reading.bad_bytes += own.bad_bytes
+    return b"".join(chunks)
 
 
-def _files(folder: Path, names: list[str], options: ReadOptions, reading: Reading) -> Iterator[Block]:
+def _files(members: list[Member], options: ReadOptions, reading: Reading) -> Iterator[Block]:
     rows, size = [], 0
-    for done, name in enumerate(names, 1):
-        shown = os.fsencode(name).decode(errors="backslashreplace")
-        rows.append((shown, shown.rpartition("/")[0] or None, _file_text(folder / name, options)))
+    for done, member in enumerate(members, 1):
+        rows.append(
+            (member.name, member.name.rpartition("/")[0] or None, _file_text(member, options, reading))
+        )
         size += len(rows[-1][2])
-        if size > BLOCK_BYTES or done == len(names):
-            reading.share_done = done / len(names)
+        if size > BLOCK_BYTES or done == len(members):
+            reading.share_done = done / len(members)
             yield [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
             rows, size = [], 0
 
 
-def _refuse(error: OSError) -> None:
-    raise error
-
-
-def read_folder(folder: Path, options: ReadOptions, reading: Reading) -> Source:
-    """Each .txt file is a review, and the folder that it lies in is its label."""
-    found = []
-    for parent, folders, files in os.walk(folder, onerror=_refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        inside = Path(parent).relative_to(folder)
-        found += [(inside / name).as_posix() for name in files if not name.startswith(".")]
-    names = sorted(name for name in found if name.lower().endswith(".txt"))
-    if not names:
-        raise TableError(
-            "The folder holds no .txt files. Name one file, or a folder of text files for each label."
-        )
-    if len(found) > len(names):
-        reading.notes.append(f"Left out the files that do not end in .txt: {len(found) - len(names):,}.")
-    return Source(string_schema(["file", "label", "text"]), _files(folder, names, options, reading))
+def read_text_files(members: list[Member], options: ReadOptions, reading: Reading) -> Source:
+    """Each file is a review, and the folder that it lies in is its label."""
+    return Source(string_schema(["file", "label", "text"]), _files(members, options, reading))

@@ -2,33 +2,52 @@
 
 import gzip
 import io
-import os
+import lzma
 import re
 import shutil
-import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, cast
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
-from tenor.errors import TableError
+from tenor.errors import NO_SPACE, TableError, no_scratch_space
+from tenor.tables.combined import combine
 from tenor.tables.delimited import read_delimited
 from tenor.tables.dialect import SAMPLE_BYTES, Layout, find_layout
+from tenor.tables.encoding import utf8_chunks
 from tenor.tables.formats import READABLE, format_of
+from tenor.tables.inputs import (
+    STANDARD_INPUT,
+    Contents,
+    Member,
+    archive_members,
+    choose_members,
+    file_member,
+    folder_members,
+)
 from tenor.tables.json_rows import read_json
-from tenor.tables.plain_text import read_folder, read_lines
+from tenor.tables.plain_text import read_lines, read_text_files
 from tenor.tables.source import Block, Reading, ReadOptions, Source
-from tenor.tables.streams import utf8_chunks
+from tenor.tables.spool import TOO_DEEP
+from tenor.tables.workbook import read_workbook
 
-_GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
-_OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"%PDF-")
+_GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"%PDF-")
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _MOST_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\]])')
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\[\]])')
+_MARKUP = re.compile(
+    rb"\s*(<(\?xml|!doctype|!--|html|head|meta|style|body|table|rss|feed|workbook)|(<div[^>]*>\s*)+<table"
+    rb"|mime-version:|\{\\rtf)",
+    re.IGNORECASE,
+)
 
 
 def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
@@ -37,21 +56,29 @@ def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
     if options.text or options.delimiter or options.header_row:
         return True
     if len(header.names) == 1:
-        return header.names_the_text and header.first_row == 1 and not from_file
-    short = (
-        all(len(name.split()) <= 3 for name in header.names) and header.has_names and header.first_row == 1
-    )
-    return header.names_the_text or (short and layout.fit == 1 and len(layout.rows) > 1)
+        return header.names_the_text and header.row == 1 and not from_file
+    is_short = all(len(name.split()) <= 3 for name in header.names) and header.row == 1
+    is_regular = layout.fit == 1 and len(layout.rows) > 1
+    return header.names_the_text or (is_regular and (is_short or layout.has_numbers))
 
 
-def _read_text(chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: Reading) -> Source:
+def _read_text(
+    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: Reading, stack: ExitStack
+) -> Source:
     start = b""
     while len(start) < SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
         start += chunk
     if not start.strip() and kind != "lines":
         raise TableError("The file is empty.")
-    if kind in ("json", "jsonl") or (kind is None and _JSON.match(start)):
-        return read_json(chain([start], chunks), options, reading)
+    if options.format is None and _MARKUP.match(start):
+        raise TableError(
+            "This is a web page or an XML document, whatever its name. "
+            "Open it in a spreadsheet and save it as XLSX or CSV."
+        )
+    # A line of reviews, or a CSV header, may start with a bracket too; but not with a key and a colon.
+    is_json = _JSON.match(start) and (kind is None or re.match(rb'[\s\[]*\{\s*"[^"]*"\s*:', start))
+    if kind in ("json", "jsonl") or (is_json and options.format is None):
+        return read_json(start, chunks, options, reading, stack)
     if options.format != "lines" and start.strip():
         layout = find_layout(start, options)
         if kind in ("csv", "tsv") or _is_table(layout, options, from_file=kind == "lines"):
@@ -59,44 +86,58 @@ def _read_text(chunks: Iterator[bytes], kind: str | None, options: ReadOptions, 
     return read_lines(chain([start], chunks))
 
 
-def _tracked(chunks: Iterator[bytes], file: IO[bytes], reading: Reading) -> Iterator[bytes]:
-    size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, reading: Reading) -> Iterator[bytes]:
     for chunk in chunks:
         reading.share_done = file.tell() / size if size else None
         yield chunk
 
 
-def _open(path: Path | None, options: ReadOptions, reading: Reading, stack: ExitStack) -> Source:
-    if path and path.is_dir():
-        return read_folder(path, options, reading)
-    file = cast(io.BufferedReader, stack.enter_context(path.open("rb")) if path else sys.stdin.buffer)
+def _read_archive(archive: ZipFile, options: ReadOptions, reading: Reading, stack: ExitStack) -> Source:
+    members = archive_members(archive)
+    if any(member.name in ("[Content_Types].xml", "Index/Document.iwa") for member in members):
+        raise TableError("This is a document, and not a workbook that tenor reads. Export it as XLSX or CSV.")
+    contents = Contents(members, False, 0) if len(members) == 1 else choose_members(members, options)
+    if len(contents.members) > 1 or contents.are_reviews:
+        return _read_contents(contents, options, reading, stack, is_packed=True)
+    if contents.left_out:
+        reading.notes.append(f"Read {contents.members[0].name!r}, the only table in the archive.")
+    return _read_file(contents.members[0], options, reading, stack, is_packed=True)
+
+
+def _read_file(
+    member: Member, options: ReadOptions, reading: Reading, stack: ExitStack, is_packed: bool = False
+) -> Source:
+    file = cast(io.BufferedReader, stack.enter_context(member.open()))
     stream = cast(io.BufferedReader, gzip.open(file)) if file.peek(2).startswith(_GZIP) else file  # noqa: SIM115
-    magic, kind = stream.peek(8), options.format or (format_of(path) if path else None)
-    if magic.startswith(_OLD_EXCEL):
-        raise TableError(
-            "This is an old .xls workbook, or one with a password. Save it as a plain .xlsx or CSV."
-        )
+    magic, kind = stream.peek(8), options.format or format_of(PurePath(member.name))
+    path = member.path if member.path and member.path.is_file() else None  # not a pipe
     if magic.startswith(_OTHER_ARCHIVES):
         raise TableError(
-            "This is a PDF or an archive other than gzip. Unpack it, or export the reviews as a table."
+            "This is a PDF or an archive other than ZIP or gzip. Unpack it, or export the reviews as a table."
         )
-    kind = "xlsx" if magic.startswith(_ZIP) else "parquet" if magic.startswith(_PARQUET) else kind
-    if kind not in ("xlsx", "parquet"):
-        chunks = utf8_chunks(stream, options.encoding, reading.notes)
-        return _read_text(_tracked(chunks, file, reading), kind, options, reading)
+    if not magic.startswith((_ZIP, _XLS, _PARQUET)) and kind != "parquet":
+        # Many an export called .xls is text.
+        kind = kind if kind in ("csv", "tsv", "json", "jsonl", "lines") else None
+        chunks = utf8_chunks(stream, options.encoding, reading)
+        return _read_text(
+            _tracked(chunks, file, path.stat().st_size if path else 0, reading), kind, options, reading, stack
+        )
 
-    whole: IO[bytes] = stream
-    if stream is not file or not file.seekable():  # both formats keep their index at the end
-        whole = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        shutil.copyfileobj(stream, whole)
-    # Imported late, because each adds a tenth of a second to every start.
-    if kind == "xlsx":
-        from tenor.tables.excel import read_excel
+    if stream is not file or path is None:  # these formats keep their index at the end
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    if magic.startswith(_ZIP):
+        archive = stack.enter_context(ZipFile(path))
+        if _WORKBOOK_PARTS.isdisjoint(name.lower().replace("\\", "/") for name in archive.namelist()):
+            if is_packed:
+                raise TableError("This is an archive inside an archive. Unpack it first.")
+            return _read_archive(archive, options, reading, stack)
+    if magic.startswith((_ZIP, _XLS)):
+        return read_workbook(path, options, reading, stack)
+    from tenor.tables.parquet import read_parquet  # it would add a tenth of a second to every start
 
-        return read_excel(whole, options, reading)
-    from tenor.tables.parquet import read_parquet
-
-    return read_parquet(whole, reading)
+    return read_parquet(stack.enter_context(path.open("rb")), reading)
 
 
 @contextmanager
@@ -104,12 +145,69 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except TableError as error:
-        raise TableError(f"{name}: {error}") from error
-    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        raise TableError(f"{name}: {error}" if name else str(error)) from error
+    except RecursionError as error:
+        raise TableError(f"{name}: A value is {TOO_DEEP}.") from error
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, pa.ArrowException) as error:
+        if getattr(error, "errno", None) in NO_SPACE:  # reading writes nothing but temporary files
+            raise no_scratch_space(cast(OSError, error)) from error
         cause = (
             getattr(error, "strerror", None) or f"it is damaged or in another format ({str(error).strip()})"
         )
         raise TableError(f"Cannot read {getattr(error, 'filename', None) or name}: {cause}.") from error
+
+
+def _explaining(source: Source, name: str) -> Source:
+    def blocks() -> Iterator[Block]:
+        with _explained(name):
+            for block in filter(None, source.blocks):
+                for start in range(0, len(block[0]), _MOST_ROWS):
+                    yield [column[start : start + _MOST_ROWS] for column in block]
+
+    return replace(source, blocks=blocks())
+
+
+def _read_contents(
+    contents: Contents, options: ReadOptions, reading: Reading, stack: ExitStack, is_packed: bool = False
+) -> Source:
+    if contents.left_out:
+        which = "do not end in .txt" if contents.are_reviews else "are not tables, or not of that format"
+        reading.notes.append(f"Left out the files that {which}: {contents.left_out:,}.")
+    if contents.are_reviews:
+        return read_text_files(contents.members, options, reading)
+
+    def sources() -> Iterator[tuple[str, Source]]:
+        for member in contents.members:
+            earlier = len(reading.notes)
+            with ExitStack() as own:
+                with _explained(member.name):
+                    source = _read_file(member, options, reading, own, is_packed)
+                yield member.name, _explaining(source, member.name)
+            reading.notes[earlier:] = [f"{member.name}: {note}" for note in reading.notes[earlier:]]
+
+    source = combine(sources(), reading, stack)
+    reading.notes.append(
+        f"Read {len(contents.members):,} files as one; the column {source.schema.names[0]!r} names them."
+    )
+    return source
+
+
+def contents_of(paths: Sequence[Path], options: ReadOptions) -> Contents:
+    """The files to read, given files and folders."""
+    members, left_out = dict[Path, Member](), 0
+    for path in paths:
+        found = [file_member(path, path.as_posix())]
+        if path.is_dir():
+            with _explained(str(path)):
+                contents = choose_members(folder_members(path), options)
+                if len(paths) == 1:
+                    return contents
+                if contents.are_reviews:
+                    raise TableError("A folder of text files must be the only input.")
+            found = [own._replace(name=f"{found[0].name}/{own.name}") for own in contents.members]
+            left_out += contents.left_out
+        members |= {cast(Path, own.path).resolve(): own for own in found}  # a file named twice counts once
+    return Contents(list(members.values()), False, left_out)
 
 
 def _checked(options: ReadOptions) -> None:
@@ -122,18 +220,17 @@ def _checked(options: ReadOptions) -> None:
 
 
 @contextmanager
-def open_table(path: Path | None, options: ReadOptions, reading: Reading) -> Iterator[Source]:
-    """The table in a file, a folder or, without a path, standard input. No block is empty."""
+def open_table(paths: Sequence[Path], options: ReadOptions, reading: Reading) -> Iterator[Source]:
+    """The table in some files and folders or, without any, in standard input. No block is empty."""
     _checked(options)
-    name = str(path or "standard input")
-
-    def explained(blocks: Iterator[Block]) -> Iterator[Block]:
-        with _explained(name):
-            for block in filter(None, blocks):
-                for start in range(0, len(block[0]), _MOST_ROWS):
-                    yield [column[start : start + _MOST_ROWS] for column in block]
-
+    name = "standard input" if not paths else str(paths[0]) if len(paths) == 1 else ""
     with ExitStack() as stack:
+        contents = contents_of(paths, options) if paths else Contents([STANDARD_INPUT], False, 0)
         with _explained(name):
-            source = _open(path, options, reading, stack)
-        yield Source(source.schema, explained(source.blocks))
+            if len(paths) > 1 or (paths and paths[0].is_dir()):
+                source = _read_contents(contents, options, reading, stack)
+            else:
+                source = _read_file(contents.members[0], options, reading, stack)
+            if options.rows not in (None, ".") and not source.rows_path:
+                raise TableError("--rows is for JSON, and this is not.")
+        yield _explaining(source, name)

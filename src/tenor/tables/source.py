@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-BLOCK_BYTES = 1 << 20
-MAX_ROW_BYTES = 100_000_000
+BLOCK_BYTES, BLOCK_CELLS = 1 << 20, 200_000
+MAX_ROW_BYTES, MAX_ROW_VALUES, MAX_COLUMNS = 100_000_000, 10_000_000, 16_384
 
 # Cells that need not share a type, as in JSON and Excel, stay Python values so that none is changed.
 Column: TypeAlias = pa.Array | list[Any]
 Block = list[Column]
+# The keys that lead from a cell to a value nested inside it.
+KeyPath = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,23 @@ class ReadOptions:
     delimiter: str | None = None
     header_row: int | None = None  # from 1; 0 for none
     sheet: str | None = None
+    rows: str | None = None
 
 
 @dataclass
 class Source:
-    """`schema` has the types that Parquet would give the columns. Names may repeat."""
+    """`schema` has the types that Parquet would give the columns. Names may repeat.
+
+    The other attributes refer to columns by their index.
+    """
 
     schema: pa.Schema
     blocks: Iterator[Block]
+    nested: dict[int, list[KeyPath]] = field(default_factory=dict)  # those that the schema does not show
+    questions: dict[int, str] = field(default_factory=dict)  # a survey's wording, from its extra header rows
+    inherited: set[int] = field(default_factory=set)  # those of the JSON objects that hold the rows
+    rows_path: str = ""  # where the rows lie in a JSON file
+    files: dict[str, set[int]] = field(default_factory=dict)  # the columns that each of several files has
 
 
 @dataclass
@@ -40,6 +51,8 @@ class Reading:
 
     notes: list[str] = field(default_factory=list)
     blank_rows: int = 0
+    repeated_headers: int = 0
+    bad_bytes: int = 0
     share_done: float | None = None
 
 

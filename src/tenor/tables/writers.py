@@ -9,10 +9,10 @@ import pyarrow as pa
 from tenor.arrays import strings
 from tenor.simd import WINDOW
 from tenor.tables.cells import as_arrow, as_strings
-from tenor.tables.columns import distinct
 from tenor.tables.csv_kernels import join_rows
 from tenor.tables.formulas import find_formulas
 from tenor.tables.json_objects import JsonObjects
+from tenor.tables.names import distinct
 from tenor.tables.source import Block
 from tenor.text.batches import to_texts
 
@@ -63,14 +63,15 @@ class JsonWriter(Writer):
     def __init__(self, file: IO[bytes], schema: pa.Schema, as_array: bool) -> None:
         self._file, self._as_array, self._started = file, as_array, False
         self._between = b",\n" if as_array else b"\n"
-        self._objects = JsonObjects(distinct(schema.names), self._between)
+        self._objects = JsonObjects(distinct(schema.names))
         file.write(b"[\n" if as_array else b"")
 
-    def encode(self, block: Block) -> memoryview:
-        return self._objects.encode(block)
+    def encode(self, block: Block) -> bytes:
+        return self._between.join(self._objects.encode(block))
 
-    def write(self, encoded: memoryview) -> None:
-        self._file.write(encoded if self._started else encoded[len(self._between) :])
+    def write(self, encoded: bytes) -> None:
+        self._file.write(self._between * self._started)
+        self._file.write(encoded)
         self._started = True
 
     def finish(self) -> None:

@@ -1,18 +1,22 @@
 """Opening any output as a Writer."""
 
 import gzip
+import os
+import stat
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
 from tenor.atomic import atomic_path
 from tenor.errors import TableError
 from tenor.tables.formats import WRITABLE, format_of, is_gzip
+from tenor.tables.reading import contents_of
+from tenor.tables.source import ReadOptions
 from tenor.tables.writers import DelimitedWriter, JsonWriter, ParquetWriter, Writer
 
 
@@ -39,12 +43,31 @@ class Target:
             )
 
 
-def check_output(source: Path | None, output: Path | None) -> None:
-    """Before the work, not after."""
+def _identity(file: Path | IO[Any]) -> tuple[int, int] | None:
+    """That of a regular file, whatever name or stream it is reached by."""
+    with suppress(OSError):
+        status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
+        return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def check_output(sources: Sequence[Path], options: ReadOptions, output: Path | None) -> None:
+    """Before the work, not after. No sources stand for standard input, and no output for standard output."""
     if output and (output.is_dir() or not output.parent.is_dir()):
         raise TableError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
-    if source and output and source.exists() and output.is_file() and source.samefile(output):
-        raise TableError(f"{source} is both the input and the output. Write to another file.")
+    if written := _identity(output or sys.stdout):
+        for file in [member.path for member in contents_of(sources, options).members] or [None]:
+            if _identity(file or sys.stdin) == written:
+                raise TableError(f"{output or file} is both the input and the output. Write to another file.")
+
+
+def check_not_data(output: Path, what: str, suffix: str) -> None:
+    """`tenor score` takes -o for a table, so it is easy to give a table's name for a page or a model."""
+    if format_of(output):
+        raise TableError(
+            f"{output} is named like a file of reviews, and this command writes {what}. "
+            f"Give it a name such as {Path(output.stem).with_suffix(suffix)}."
+        )
 
 
 def _writer(file: IO[bytes], schema: pa.Schema, target: Target) -> Writer:
@@ -76,4 +99,6 @@ def open_writer(target: Target, schema: pa.Schema) -> Iterator[Writer]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise TableError(f"Cannot write {target.path or 'the output'}: {error.strerror or error}.") from error
+        raise TableError(
+            f"Cannot write {target.path or 'to standard output'}: {error.strerror or error}."
+        ) from error

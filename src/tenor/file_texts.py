@@ -1,0 +1,41 @@
+"""The reviews in a file: which fields hold them, and their texts."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenor.model import load
+from tenor.score_blocks import join_texts
+from tenor.tables.columns import Finder
+from tenor.tables.fields import Field
+from tenor.tables.source import Block, ReadOptions
+
+# A spreadsheet's error values, which it also saves to CSV: in English, German, French and Spanish.
+_ERROR_VALUE = (
+    r"^#(?:N/A|NV|N/D|GETTING_DATA|(?:NAME|NOM|¿NOMBRE)\?|¡?(?:DIV/0|VALUE|WERT|VALEUR|VALOR|REF|BEZUG|NUM|ZAHL"
+    r"|NOMBRE|NULL|NULO?|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
+)
+# Of addresses, delivery notes and job titles, a quarter at most take a side; of reviews, nine in ten.
+_LEAST_OPINIONS = 0.4
+
+
+def _are_opinions(texts: list[str]) -> bool:
+    """Text in a language that the model does not know gets the benefit of the doubt."""
+    sentiments: list[str | None] = load().score(texts, "fast", threads=1)["sentiment"].to_pylist()
+    return len(texts) - sentiments.count("neutral") >= _LEAST_OPINIONS * len(texts)
+
+
+def find_text(finder: Finder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
+    """The fields that hold the text, which are not among the `others`."""
+    return finder.text(options.text, _are_opinions, others)
+
+
+def _without_errors(texts: pa.Array) -> pa.Array:
+    if not pc.any(pc.starts_with(texts, "#")).as_py():
+        return texts
+    return pc.if_else(pc.match_substring_regex(texts, _ERROR_VALUE), pa.nulls(len(texts), texts.type), texts)
+
+
+def texts_of(block: Block, fields: Sequence[Field]) -> pa.Array:
+    return join_texts([_without_errors(field.texts(block)) for field in fields])

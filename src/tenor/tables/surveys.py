@@ -1,0 +1,59 @@
+"""The extra header rows that survey tools put between the columns' names and the answers."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from tenor.tables.names import is_numbered, is_question
+from tenor.tables.rows import Row, continues_numbers, extent, is_number, is_sentence, over_numbers
+
+_IMPORT_IDS = re.compile(r'\{\s*["\']ImportId')  # Qualtrics' third row
+_ANSWER_KINDS = {"response", "open-ended response", "other (please specify)"}  # SurveyMonkey's second
+
+
+def _letters(cell: str) -> str:
+    return "".join(filter(str.isalnum, cell[:100].casefold()))
+
+
+def _has_import_ids(row: Row) -> bool:
+    return any(_IMPORT_IDS.match(cell) for cell in row)
+
+
+def _is_second_header(names: Row, row: Row, below: Sequence[Row]) -> bool:
+    if below and _has_import_ids(below[0]):
+        return True
+    if extent(names) < 2 or not extent(row) or continues_numbers(row, below):
+        return False
+    pairs = list(zip_longest(names, row, fillvalue=""))
+    over = over_numbers(row, below)
+    restated = sum(_letters(name) == _letters(cell) != "" and not is_number(cell) for name, cell in pairs)
+    # An answer would have an id or a date of its own.
+    if restated > 1 or (restated and over):
+        return True
+    if any(is_numbered(name) and is_question(cell) for name, cell in pairs) and over and all(over):
+        return True
+    is_bare = not row[0].strip() and (bool(over) or not below)
+    kinds = {cell.strip().casefold() for cell in row} & _ANSWER_KINDS
+    fills_gaps = any(cell.strip() and not name.strip() for name, cell in pairs[1:])
+    return "open-ended response" in kinds or (
+        is_bare and (bool(kinds) or (fills_gaps and not any(map(is_sentence, row))))
+    )
+
+
+def count_extra_rows(names: Row, below: Sequence[Row]) -> int:
+    """How many of the rows `below` the header belong to it."""
+    second = bool(below) and not _has_import_ids(below[0]) and _is_second_header(names, below[0], below[1:])
+    return second + any(map(_has_import_ids, below[second : second + 1]))
+
+
+def with_second_row(names: Row, row: Row) -> tuple[list[str], dict[int, str]]:
+    """The names, with blank ones filled in, and the questions that names such as Q4 stand for."""
+    filled, questions, last = [], {}, ""
+    for index, (name, cell) in enumerate(
+        zip_longest(names, () if _has_import_ids(row) else row, fillvalue="")
+    ):
+        last = name if name.strip() else last
+        filled.append(f"{last} - {cell}".removeprefix(" - ") if cell.strip() and not name.strip() else name)
+        if is_numbered(name) and cell.strip():
+            questions[index] = cell
+    return filled, questions
