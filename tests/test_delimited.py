@@ -1,6 +1,7 @@
 """CSV and TSV as people really save them."""
 
 import gzip
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -192,3 +193,16 @@ def test_formulas_stay_text(score):
     assert run.table[0][0] == "'=id"
     assert "7 cells" in run.err
     assert score(content, "--verbatim").theirs == parse_csv(content)
+
+
+@pytest.mark.parametrize("bad", [b"\xe9", b"\x92", b"\xf0\x9f"])
+@pytest.mark.parametrize("row", [0, 50])
+def test_utf8_with_a_bad_byte_is_never_garbled(score, small_blocks, bad, row):
+    rows = [b"1,Plain words"] * 20 + ["2,It doesn’t work".encode()] * 40
+    rows[row] = b"3,Caf" + bad + b" shut"
+    content = b"\n".join([b"id,text", *rows])
+    assert re.search(f"Line {row + 2} has bytes .* --encoding utf-8", score(content).error)
+    run = score(content, "--encoding", "UTF8")
+    assert run.column("text").count("It doesn’t work") == 40 - (row > 20)
+    assert run.column("text")[row] == f"Caf{chr(0xFFFD) * len(bad)} shut"
+    assert f"Replaced {len(bad)} bad byte" in run.err

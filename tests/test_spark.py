@@ -140,3 +140,15 @@ def test_mistakes_are_named_before_any_job_runs(frame):
 def test_the_docs_examples(spark, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_examples(page("spark.md"), cli) == 1
+
+
+def test_a_struct_s_field_by_its_dotted_name(spark):
+    rows = [(1, ("Great. Thanks!", 5)), (2, None), (3, ("Awful", 1))]
+    nested = spark.createDataFrame(rows, "id int, review struct<text: string, stars: int>")
+    scored = tenor.spark.score(nested, "review.text")
+    assert rows_of(scored.select("id", "review")) == rows_of(nested)
+    assert [row.sentiment for row in scored.collect()] == ["positive", None, "negative"]
+    sentences = tenor.spark.score(nested, "Review.Text", sentences=True).collect()
+    assert [row.review and row.review.asDict() for row in sentences] == [{"stars": 5}] * 2 + [None, {"stars": 1}]
+    with pytest.raises(tenor.TenorError, match="holds struct"):
+        tenor.spark.score(nested, "review")

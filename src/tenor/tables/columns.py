@@ -10,7 +10,7 @@ import numpy as np
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, as_values, cell_text, take
 from tenor.tables.fields import Field, fields_of, is_structure
-from tenor.tables.names import listed, plain_name, role_names
+from tenor.tables.names import export_column, listed, plain_name, role_names
 from tenor.tables.source import Column, Source
 from tenor.tables.text_column import choose_text
 
@@ -142,6 +142,9 @@ class Finder:
             is_none = chosen == "none" and chosen not in self.source.schema.names
             return [] if is_none else [self.named(chosen, f"--{role}")]
         fields = [own for own in self.fields if own not in others] if role == "group" else self._own(others)
+        known = export_column([own.name for own in self.fields], role)
+        if found := [own for own in fields if own.name == known]:
+            return found
         while names := role_names([field.name for field in fields], role):
             found = [field for field in fields if field.name in names]
             if plain := [

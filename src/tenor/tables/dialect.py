@@ -69,6 +69,8 @@ def find_layout(start: bytes, options: ReadOptions) -> Layout:
     """`start` is the beginning of the file, as UTF-8."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
     text = start[:SAMPLE_BYTES].decode(errors="ignore")
+    if len(start) >= SAMPLE_BYTES and not text.strip(",;|\t\r\n "):
+        raise TableError("The first 256 kB hold nothing but separators.")
     declared = re.match(r'"?sep=([^\w"\s]|\t)"?\s*[\r\n]', text)  # Excel's hint, which is then a title row
     delimiter = options.delimiter or (declared and declared[1])
     if delimiter is None:

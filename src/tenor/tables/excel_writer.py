@@ -1,5 +1,6 @@
 """Writing XLSX workbooks."""
 
+import io
 import math
 import tempfile
 from collections.abc import Callable
@@ -53,7 +54,9 @@ class ExcelWriter(Writer):
             raise TableError(f"An XLSX sheet holds {_MOST_COLUMNS:,} columns. {_INSTEAD}")
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         settings = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
-        self._book, self._row = xlsxwriter.Workbook(file, settings), 0
+        # After a failed write, XlsxWriter leaves its archive open, which prints a traceback at exit.
+        self._file, self._packed = file, io.BytesIO()
+        self._book, self._row = xlsxwriter.Workbook(self._packed, settings), 0
         self._sheet = sheet = self._book.add_worksheet("scored")
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, len(schema) - 1, 20)  # wide enough that dates are not "####"
@@ -68,7 +71,12 @@ class ExcelWriter(Writer):
         self.write(self.encode([[name] for name in schema.names]))
 
     def encode(self, block: Block) -> list[list[Any]]:
-        return [list(map(_fitted, as_values(column))) for column in block]
+        return [
+            [cell or None for cell in as_values(column)]
+            if isinstance(column, pa.StringArray)
+            else list(map(_fitted, as_values(column)))
+            for column in block
+        ]
 
     def write(self, encoded: list[list[Any]]) -> None:
         if self._row + len(encoded[0]) > _MOST_ROWS:
@@ -89,10 +97,8 @@ class ExcelWriter(Writer):
         try:
             self._book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            cause = error.args[0].strerror
-            raise OSError(
-                f"{cause}, there or in the folder for temporary files, {tempfile.gettempdir()}"
-            ) from error
+            raise no_scratch_space(error.args[0]) from error
+        self._file.write(self._packed.getbuffer())
 
     def close(self) -> None:
         with suppress(OSError):

@@ -27,7 +27,8 @@ def _is_columns(value: dict[str, Any]) -> bool:
         return False
     is_even = all(type(cells) is dict and cells.keys() == first.keys() for cells in value.values())
     is_numbered = all(key.isdigit() for key in first)
-    return is_even and (is_numbered or (any(map(names_text, value)) and not any(map(is_known, first))))
+    is_named = len(value) > 1 and any(map(names_text, value)) and not any(map(is_known, first))
+    return is_even and (is_numbered or is_named)
 
 
 def as_rows(value: Any) -> Any:
@@ -143,7 +144,8 @@ def _judge(level: _Level, chosen: Sequence[str]) -> _Candidate:
     choice = choose_text(sample, {})
     example = next((cell for field in choice.candidates for cell in sample[field]), None)
     rank = int(choice.evidence) if example is not None or not level.path else 0
-    if level.is_document and choice.evidence < Evidence.NAME:  # an API's message, or a product's description
+    # An API's message, a product's description, or one of many reviews under their ids.
+    if level.is_document and (choice.evidence < Evidence.NAME or _is_keyed(level.items[0])):
         rank = 0
     elif chosen:
         has_text = all(matching_fields(list(sample), wanted, level.name) for wanted in chosen)

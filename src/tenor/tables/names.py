@@ -98,8 +98,6 @@ def export_column(names: Sequence[str], role: str) -> str | None:
 
 def role_names(names: Sequence[str], role: str) -> list[str]:
     """Those that best fit the role "date", "group", "stars" or "label"."""
-    if known := export_column(names, role):
-        return [known]
     fitting = ([name for name in names if rule.fits(words_of(name))] for rule in _RULES[role])
     return next(filter(None, fitting), [])
 

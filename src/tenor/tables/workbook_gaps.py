@@ -17,7 +17,9 @@ from zipfile import ZipFile, is_zipfile
 
 from tenor.errors import TableError
 
-_LARGE_PART, _MOST_EXPANSION, _MOST_STYLES = 50_000_000, 300, 100_000
+_LARGE_PART, _MOST_STYLES = 50_000_000, 100_000
+# The parts that are read, and how many times its stored size a large one may unpack to. Real sheets reach 20.
+_MOST_EXPANSION = {"worksheets/": 100, "content.xml": 100, "sharedstrings": 30, "workbook.": 1, "styles.": 1}
 _ZERO_PADDED = re.compile("00+")
 _REFERENCE = re.compile("([A-Z]{1,3})([0-9]{1,7})")
 # Each starts with plain text, which `re` finds quickly.
@@ -181,10 +183,11 @@ def open_package(path: Path) -> Package:
         return Package()
     archive = ZipFile(path)
     for part in archive.infolist():
-        if part.file_size > max(_LARGE_PART, _MOST_EXPANSION * part.compress_size):
+        most = next((most for name, most in _MOST_EXPANSION.items() if name in part.filename.lower()), None)
+        if most and part.file_size > max(_LARGE_PART, most * part.compress_size):
             raise TableError(
-                f"The workbook's part {part.filename[:60]!r} unpacks to {part.file_size // 10**6:,} MB, over "
-                f"{_MOST_EXPANSION} times its stored size. Save the sheet as CSV."
+                f"The workbook's part {part.filename[:60]!r} unpacks to {part.file_size // 10**6:,} MB, "
+                "far more than a real one of its size. Save the sheet as CSV."
             )
     names = {name.lower() for name in archive.namelist()}
     if "content.xml" in names:

@@ -126,4 +126,6 @@ if __name__ == "__main__":
     except MemoryError:
         raise
     except BaseException as error:  # a panic in calamine is no Exception
+        if "Cell limit" in str(error):
+            raise MemoryError from error
         _send(TableError(f"The workbook is damaged, or has a password ({str(error)[:200]})."))
