@@ -45,6 +45,8 @@ def offered(error):
         {"Deliver to": [address.title() for address in ADDRESSES]},
         {"content": ['{"a": "some words in an object"}'] * 6},
         {"message": ["https://shop.example/reviews/1"] * 6},
+        {"Antwort des Inhabers": OTHER_PROSE},
+        {"sent": ["Mon Apr 06 22:19:45 PDT 2009"] * 6},
         {"feedback": list("010101")},
         {"Where did you hear of us?": ["From a good friend", "In a shop window"] * 3},
     ],
@@ -59,8 +61,11 @@ def test_other_columns_are_passed_over(score, name, beside):
     "columns",
     [
         {"where": ADDRESSES},
+        {"Body": ["Saloon", "Estate car"] * 3},
+        {"Comments": OTHER_PROSE, "Pros": REVIEWS},
+        {"Q5": [review[:9] for review in REVIEWS], "Reply": OTHER_PROSE, "Blurb": REVIEWS},
         {"Shipping address": ADDRESSES},
-        {"description": REVIEWS},
+        {"description": REVIEWS[::2] * 2},
         {"How did you hear about us?": ["From a good friend"] * 6},
         {"What did you like?": REVIEWS, "Any other comments?": OTHER_PROSE},
         {"What did you like?": REVIEWS, "Comments": OTHER_PROSE},
@@ -123,6 +128,10 @@ def test_the_header_is_found_under_titles(score, above):
             ["Feedback", "Great", "call back"],
             ["Bug", REVIEWS[3], ""],
         ],
+        [["Team", "I feel valued at work.", "Comments"], *(["Ops", "Agree", review] for review in REVIEWS)],
+        [["Remark", "2023", "2024"], *([review, "1", "12"] for review in REVIEWS)],
+        [["Asiakas", "Palaute"], *([f"Ann{number}", review] for number, review in enumerate(REVIEWS))],
+        [["Respondent ID", "Comment"], ["", "Response was slow"], *map(list, zip(IDS, REVIEWS, strict=True))],
         [
             ["id", "kind", "Details"],
             ["1", "Bug", REVIEWS[1]],
@@ -156,6 +165,8 @@ ANSWERS = list(zip(DAYS, IDS, REVIEWS, strict=True))
     ("top", "names"),
     [
         ([["StartDate", "Progress", "Q1"], ["Start Date", "Progress", "Comments"]], None),
+        ([["When", "NPS", "NPS_why"], ["When?", "Would you recommend us?", "Why?"]], None),
+        ([["Respondent ID", "Collector ID", "Comments"], ["", "", "Avoin vastaus"]], None),
         ([["V1", "V2", "Q1"], ["StartDate", "Finished", "How was your stay?"]], None),
         ([["When", "Respondent", "Your thoughts"], ["", "", "Open-Ended Response"]], None),
         (
@@ -217,6 +228,9 @@ def test_missing_roles_are_said_aloud(report):
     assert "Found no" not in report({"id": IDS}, "--date", "none", "--stars", "none")[1]
     used, said = report({"Reviewer_Score": STARS, "Average_Score": IDS})
     assert used["stars"] == "Reviewer_Score" and "stars column" not in said
+    assert report({"rating": IDS, "review_rating": STARS})[0]["stars"] == "review_rating"
+    assert report({"_score": STARS})[0]["stars"] is None
+    assert report({"starRating": ["FIVE", "ONE"] * 3})[1].count("stars") == 1
 
 
 @pytest.mark.parametrize(

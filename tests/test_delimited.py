@@ -78,6 +78,7 @@ def test_any_cells_come_back_unchanged(score, small_blocks, pairs, delimiter, ou
         ("cp1252", "It cost £20"),
         ("mac-roman", "The café isn’t good"),
         ("cp1251", "Очень плохое обслуживание, больше не приду"),
+        ("koi8-r", "Очень плохое обслуживание, больше не приду"),
         ("gb18030", "房间很干净，服务也很好，下次还会再来"),
     ],
 )
@@ -206,3 +207,7 @@ def test_utf8_with_a_bad_byte_is_never_garbled(score, small_blocks, bad, row):
     assert run.column("text").count("It doesn’t work") == 40 - (row > 20)
     assert run.column("text")[row] == f"Caf{chr(0xFFFD) * len(bad)} shut"
     assert f"Replaced {len(bad)} bad byte" in run.err
+
+
+def test_an_emoji_cut_in_half_is_not_taken_for_a_code_page(score):
+    assert "--encoding utf-8" in score(b"id,text\n1,I love it \xf0\x9f\x98\n").error

@@ -115,4 +115,4 @@ def test_roles(cli, name, date, group, stars):
 def test_dates_without_a_year_are_unread(cli):
     figures = json.loads(cli("report", EXPORTS / "no-year.csv", "--json").out)
     assert figures["over_time"] is None
-    assert "of 39, so there are no trends. They have no year." in figures["notes"][-1]
+    assert "of 39, so there are no trends. They have no clear year." in figures["notes"][-1]

@@ -49,6 +49,18 @@ SHAPES = {
     "quoted posts": [
         row | {"quoted": REPLIES[0], "entities": {"hashtags": [{"text": "sale"}]}} for row in ROWS
     ],
+    "reviews with a shop's replies": [
+        {"details": row["text"], "rating": 3, "comments": REPLIES} for row in ROWS
+    ],
+    "reviews with photos": [{"description": text, "photos": REPLIES} for text in REVIEWS],
+    "a sample of others beside": {"data": ROWS, "includes": {"tweets": REPLIES}},
+    "nodes": {"data": {"reviews": {"nodes": [{"details": text} for text in REVIEWS]}}},
+    "Google Play": {
+        "reviews": [{"comments": [{"userComment": row}, {"developerComment": REPLIES[0]}]} for row in ROWS]
+    },
+    "two copies of the text": [{"text": {"text": text}, "originalText": {"text": text}} for text in REVIEWS],
+    "two shapes of the text": [{"review": row if row["stars"] > 1 else row["text"]} for row in ROWS],
+    "a pandas Series": pd.Series(REVIEWS).to_json(),
     "keyed by id": {"reviews": {f"-Nx{number}": row for number, row in enumerate(ROWS)}},
     "keyed products": {"B01": {"reviews": ROWS[:3]}, "B02": {"reviews": ROWS[3:]}},
     "strings": {"count": 6, "reviews": REVIEWS},
@@ -89,6 +101,27 @@ def test_unclear_rows_are_asked_for_with_options_that_work(score):
     assert found["data.*"].column("key") == ["Kettle"] * 2 + ["Bag"] * 4
     assert "Found no list at 'rows'" in score(content, "--rows", "rows", name="a.json").error
     assert "--rows is for JSON" in score("text\nGood\n", "--rows", "data").error
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"featured_reviews": ROWS[:1], "results": ROWS},
+        [{"content": OTHER_PROSE[0], "comments": ROWS}, {"content": OTHER_PROSE[1], "comments": ROWS}],
+    ],
+)
+def test_lists_that_could_each_be_the_reviews(score, document):
+    assert "Which list holds the reviews?" in score(json.dumps(document), name="a.json").error
+
+
+def test_an_api_s_message_is_no_review(score, cli, tmp_path):
+    last = json.dumps({"message": "Reviews fetched successfully", "data": {"reviews": []}})
+    assert score(last, name="page2.json").theirs == [["text"]]
+    first = score(json.dumps({"product": "Kettle", "data": {"reviews": NESTED}}), name="page1.json")
+    assert first.column("parent_product") == ["Kettle"] * 6
+    assert cli("score", tmp_path, "--rows", "data.reviews").column("sentiment") == SENTIMENTS
+    failed = json.dumps({"error": {"code": 403, "message": "You are not allowed to do that"}})
+    assert "only the message 'You are not" in score(failed, name="a.json").error
 
 
 def test_a_review_s_own_list_can_be_chosen(score):

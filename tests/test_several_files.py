@@ -66,6 +66,14 @@ def test_a_file_without_the_text_is_named(cli, folder):
 def test_an_earlier_output_in_the_folder_is_not_read_and_replaced(cli, folder):
     assert cli("score", folder, "-o", folder / "scored.csv").error is None
     assert "both the input and the output" in cli("score", folder, "-o", folder / "scored.csv").error
+    assert "scored.csv was written by tenor" in cli("score", folder).error
+
+
+def test_a_role_under_another_name_in_each_file(cli, folder):
+    (folder / "y.csv").write_text("rating,review\n1,Dreadful\n")
+    (folder / "z.csv").touch()
+    run = cli("report", folder, "--json")
+    assert json.loads(run.out)["stars"]["unrated"] == 0 and "z.csv: It is empty." in run.err
 
 
 def test_tables_beside_text_files(cli, folder):
@@ -78,6 +86,7 @@ def test_tables_beside_text_files(cli, folder):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
+        ({}, "no tables"),
         ({"a.png": b"x", "b.png": b"x"}, "no tables"),
         ({"a.zip": zipped({"a.csv": "text\nGood\n"})}, "inside an archive"),
         ({"[Content_Types].xml": "", "word/document.xml": ""}, "a document"),

@@ -149,6 +149,9 @@ def test_a_struct_s_field_by_its_dotted_name(spark):
     assert rows_of(scored.select("id", "review")) == rows_of(nested)
     assert [row.sentiment for row in scored.collect()] == ["positive", None, "negative"]
     sentences = tenor.spark.score(nested, "Review.Text", sentences=True).collect()
-    assert [row.review and row.review.asDict() for row in sentences] == [{"stars": 5}] * 2 + [None, {"stars": 1}]
+    assert [row.review and row.review.asDict() for row in sentences] == [{"stars": 5}] * 2 + [
+        None,
+        {"stars": 1},
+    ]
     with pytest.raises(tenor.TenorError, match="holds struct"):
         tenor.spark.score(nested, "review")

@@ -19,6 +19,13 @@ class TableError(TenorError):
     """A file of reviews cannot be read or written."""
 
 
+class EmptyTableError(TableError):
+    """A file holds nothing at all."""
+
+    def __init__(self) -> None:
+        super().__init__("The file is empty.")
+
+
 class LabelError(TenorError):
     """Labels that are ambiguous, or that no model could learn from."""
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tenor.errors import TableError
 from tenor.model import load
 from tenor.score_blocks import join_texts
 from tenor.tables.columns import Finder
@@ -17,17 +18,26 @@ _ERROR_VALUE = (
     r"|NOMBRE|NULL|NULO?|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
 )
 # Of addresses, delivery notes and job titles, a quarter at most take a side; of reviews, nine in ten.
-_LEAST_OPINIONS = 0.4
+_LEAST_OPINIONS, _LEAST_COMPLAINTS = 0.4, 0.1
 
 
-def _are_opinions(texts: list[str]) -> bool:
+def _are_opinions(texts: list[str], must_complain: bool) -> bool:
     """Text in a language that the model does not know gets the benefit of the doubt."""
     sentiments: list[str | None] = load().score(texts, "fast", threads=1)["sentiment"].to_pylist()
+    if must_complain and sentiments.count("negative") < _LEAST_COMPLAINTS * len(texts):
+        return False
     return len(texts) - sentiments.count("neutral") >= _LEAST_OPINIONS * len(texts)
 
 
 def find_text(finder: Finder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
     """The fields that hold the text, which are not among the `others`."""
+    ours = [field for field in finder.fields if field.name == "sentiment_stage"]
+    if ours and (unscored := finder.files_without(ours)):
+        scored = next(name for name in finder.source.files if name not in unscored)
+        raise TableError(
+            f"{scored} was written by tenor and {unscored[0]} was not, so reviews may count twice. "
+            "Move it away, or name the files to read."
+        )
     return finder.text(options.text, _are_opinions, others)
 
 

@@ -74,7 +74,7 @@ def _rating(value: str) -> _Rating | None:
     if stars := _STAR_ROW.fullmatch(value.replace(" ", "")):
         return _Rating(len(stars[1]), len(stars[0]) if stars[2] else None, True)
     first, _, rest = value.partition(" ")
-    if found := _RATING.fullmatch(f"{_COUNTS[first]} {rest}" if first in _COUNTS and rest else value):
+    if found := _RATING.fullmatch(f"{_COUNTS[first]} {rest}".strip() if first in _COUNTS else value):
         return _Rating(
             float(found[1].replace(",", ".")), float(found[2]) if found[2] else None, "star" in value
         )

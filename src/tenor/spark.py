@@ -20,7 +20,7 @@ from tenor.tables.names import without_clash
 
 try:
     from pyspark.sql import DataFrame, types
-    from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
+    from pyspark.sql.pandas.types import from_arrow_type
 except ImportError as error:
     raise missing_extra("tenor.spark", "spark") from error
 
@@ -50,6 +50,24 @@ def _pack(content: bytes, context: Any) -> _Parcel:
 def _ship(model: Model, frame: DataFrame) -> _Parcel:
     """The bundled model travels too, since an executor's tenor may bundle another."""
     return _pack(pickle.dumps(model), getattr(frame.sparkSession, "sparkContext", None))
+
+
+def _outline(kind: types.DataType) -> pa.DataType:
+    """Just the structs, which is all that dotted names need."""
+    if not isinstance(kind, types.StructType):
+        return pa.null()
+    return pa.struct((own.name, _outline(own.dataType)) for own in kind)
+
+
+def _pruned(kind: types.DataType, outline: pa.DataType) -> types.DataType:
+    """`kind` without the fields that its outline has lost."""
+    if outline == _outline(kind):
+        return kind
+    if not pa.types.is_struct(outline):
+        return from_arrow_type(outline)
+    return types.StructType(
+        [types.StructField(own.name, _pruned(kind[own.name].dataType, own.type)) for own in outline]
+    )
 
 
 def _score_batches(
@@ -83,7 +101,7 @@ def score(
     names, theirs = list(text) if isinstance(text, list | tuple) else [text], df.schema.fields
     if not names or not all(isinstance(name, str) for name in names):
         raise TenorError("text must be a column's name, or a list of them.")
-    schema = pa.schema((own.name, to_arrow_type(own.dataType)) for own in theirs)
+    schema = pa.schema((own.name, _outline(own.dataType)) for own in theirs)
     texts = list(dict.fromkeys(named_field(fields_of(schema, {}), str(name), "text=") for name in names))
     for own in texts:
         kind = reduce(lambda parent, key: parent[key].dataType, own.path, theirs[own.column].dataType)
@@ -95,7 +113,7 @@ def score(
     kept = [
         theirs[index]
         if own == schema.field(index)
-        else types.StructField(own.name, from_arrow_type(own.type))
+        else types.StructField(own.name, _pruned(theirs[index].dataType, own.type))
         for index, own in scorer.kept(schema, texts).items()
     ]
     ours = without_clash([column.name for column in scorer.ours], df.columns)

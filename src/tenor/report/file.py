@@ -35,6 +35,17 @@ def _date_columns(cells: dict[Field, list[str]], order: DateOrder | None) -> lis
     return [field for field in days if field == best or agreeing[field] < _AGREEMENT * read[field]]
 
 
+def _joined_halves(cells: dict[Field, list[str]]) -> dict[Field, list[str]]:
+    """Columns that never share a row are one, which several files call by different names."""
+    if len(filled := [field for field, own in cells.items() if any(own)]) < 2:
+        return cells
+    rows = zip(*cells.values(), strict=True)
+    if any(sum(map(bool, row)) > 1 for row in rows):
+        return cells
+    name = " or ".join(field.name for field in filled)
+    return {Field(name, -1): list(map("".join, zip(*cells.values(), strict=True)))}
+
+
 def _differing(role: str, cells: dict[Field, list[str]], order: DateOrder | None) -> list[Field]:
     """The candidates for a role, without those that are empty or that say the same as another."""
     cells = {field: own for field, own in cells.items() if any(own)} or cells
@@ -66,16 +77,17 @@ def read_columns(
         }
         for block in source.blocks:
             texts += text_list(texts_of(block, fields))
-            for candidates in cells.values():
-                for field, own in candidates.items():
+            for by_field in cells.values():
+                for field, own in by_field.items():
                     own += text_list(field.texts(block))
 
     used, notes = {}, []
     for role, lack in _ROLES.items():
+        candidates, cells[role] = list(cells[role]), _joined_halves(cells[role])
         found = _differing(role, cells[role], order)
         if len(found) == 1:
             used[role] = found[0]
-            if lacking := finder.files_without(found):
+            if lacking := finder.files_without(candidates if found[0].column < 0 else found):
                 notes.append(
                     f"The {role} is missing from {listed(lacking)}, with no column {found[0].name!r}."
                 )

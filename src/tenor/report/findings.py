@@ -233,7 +233,7 @@ def find(
             days = read_dates(columns.dates, date_order)
             findings.details["date"] = np.where(np.isnat(days), "", days.astype(str)).tolist()
             unread = [row for row in np.flatnonzero(np.isnat(days)) if columns.dates[row].strip()]
-            cause = " They have no year." if lack_years([columns.dates[row] for row in unread]) else ""
+            cause = " They have no clear year." if lack_years([columns.dates[row] for row in unread]) else ""
             if np.isnat(days[judged]).all():
                 notes.append(
                     f"No date could be read, of {len(unread):,}, so there are no trends.{cause} "

@@ -1,7 +1,7 @@
 """Finding a table's text, labels and other columns, or asking the user which they are."""
 
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,9 +10,9 @@ import numpy as np
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, as_values, cell_text, take
 from tenor.tables.fields import Field, fields_of, is_structure
-from tenor.tables.names import export_column, listed, plain_name, role_names
+from tenor.tables.names import export_column, listed, names_text, plain_name, role_names
 from tenor.tables.source import Column, Source
-from tenor.tables.text_column import choose_text
+from tenor.tables.text_column import OpinionTest, choose_text, is_structured
 
 SAMPLE_CELLS = 200
 _MOST_NESTED, _MOST_OFFERED = 500, 12
@@ -98,7 +98,7 @@ class Finder:
             cure = f"Choose a field inside it:{self.offer(option, inside)}"
             raise TableError(
                 f"Column {field.name!r} holds objects or lists, not text. "
-                + (cure if inside else "If those are the reviews in a JSON file, name them with --rows.")
+                + (cure if inside else "To make each a row, give --rows; that needs a JSON file.")
             )
         return field
 
@@ -113,8 +113,27 @@ class Finder:
         wanted = {field.column for field in fields}
         return [name for name, columns in self.source.files.items() if wanted.isdisjoint(columns)]
 
+    def _say_structured(self, sample: dict[Field, list[Any]]) -> str:
+        parents = {field.column for field in self.fields if field.path}
+        names = [
+            own.name
+            for own, cells in sample.items()
+            if own.column not in parents and cells and is_structured(cells)
+        ]
+        return f"Lists, JSON text and links are not chosen, as in {listed(names)}. " if names else ""
+
+    def _with_other_shape(self, field: Field) -> list[Field]:
+        """In one file, `review` may be the text in some rows and an object that holds it in others."""
+        related = [own for own in self.fields if own.column == field.column and names_text(own.name)]
+        return [field] + [
+            own
+            for own in related
+            if (own.path[:-1] == field.path != own.path)
+            or (own.path == field.path[:-1] != field.path and str in map(type, self.sample(own)))
+        ]
+
     def text(
-        self, chosen: Sequence[str], are_opinions: Callable[[list[str]], bool], others: Sequence[Field] = ()
+        self, chosen: Sequence[str], are_opinions: OpinionTest, others: Sequence[Field] = ()
     ) -> list[Field]:
         """The chosen fields, or the one that is clearly the text. `others` have another role."""
         if chosen:
@@ -125,9 +144,10 @@ class Finder:
             if not choice.is_clear:
                 raise TableError(
                     f"Which column holds the text? The file has {listed(own.name for own in self.fields)}. "
+                    f"{self._say_structured(sample)}"
                     f"Choose with --text, repeated to join several.{self.offer('--text', choice.candidates)}"
                 )
-            found = choice.candidates[:1]
+            found = self._with_other_shape(choice.candidates[0])
         if lacking := self.files_without(found):
             has = listed(self.fields[index].name for index in sorted(self.source.files[lacking[0]]))
             raise TableError(

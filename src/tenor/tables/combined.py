@@ -25,15 +25,17 @@ def combine(sources: Iterable[tuple[str, Source]], reading: Reading, stack: Exit
             seen[plain := plain_name(name)] += 1
             names.setdefault(key := (plain, seen[plain]), name)
             keys.append(key)
-        for key in keys:
-            spool.kinds.setdefault(key, set())
         for block in source.blocks:
             label = strings([file.encode()]).take(number_array(np.zeros(len(block[0]), np.int32)))
             spool.add({_FILE: label} | dict(zip(keys, block, strict=True)), len(block[0]))
             files[file] = keys
+        if file not in files:  # the columns of a file without rows add nothing
+            continue
         questions |= {keys[index]: question for index, question in source.questions.items()}
         inherited |= {keys[index] for index in source.inherited}
         rows_path = rows_path or source.rows_path
+    if not files:
+        spool.kinds |= {key: set() for key in names}
     names[_FILE] = without_clash(["file"], names.values())[0]
     combined, indices = (
         spool.source(names.__getitem__, reading),

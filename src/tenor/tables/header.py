@@ -5,9 +5,18 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from tenor.errors import TableError
+from tenor.errors import EmptyTableError, TableError
 from tenor.tables.names import is_known, is_question, is_survey_question, listed, names_text
-from tenor.tables.rows import Row, cells_at, continues_numbers, extent, is_number, is_sentence, labels_numbers
+from tenor.tables.rows import (
+    Row,
+    cells_at,
+    continues_numbers,
+    continues_prose,
+    extent,
+    is_number,
+    is_sentence,
+    labels_numbers,
+)
 from tenor.tables.source import ReadOptions
 from tenor.tables.surveys import count_extra_rows, with_second_row
 
@@ -40,24 +49,29 @@ def _is_named(row: Row, options: ReadOptions) -> bool:
 
 def _is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool | None:
     """Whether a table's first row is its header, or None if it could be either."""
-    if list(row) == [str(index) for index in range(len(row))]:  # pandas' names for unnamed columns
+    numbered = list(row[1:] if row[1:] and not row[0] else row)
+    if numbered == [str(index) for index in range(len(numbered))]:  # pandas' names for unnamed columns
         return True
-    named, has_sentence = _is_named(row, options), any(map(is_sentence, row))
+    named, has_sentence = _is_named(row, options), continues_prose(row, below)
     if named and options.text:
         return True
     if continues_numbers(row, below):  # a column may be called 2024
         if named and not has_sentence:
             return labels_numbers(row, below) or None
         return None if sum(map(is_known, row)) > 1 and labels_numbers(row, below) else False
-    known = named or any(map(is_known, row))
+    known = named or any(is_known(cell) or is_survey_question(cell) for cell in row)
     if labels_numbers(row, below):
         return None if has_sentence and not known and not any(map(is_question, row)) else True
     if has_sentence or any(map(_ADDRESS.match, row)):
-        return None if known else False
+        return any(map(is_survey_question, row)) or (None if known else False)
     questions = sum(map(is_question, row))
-    if known or questions > 1 or any(map(is_survey_question, row)):
+    if known or questions > 1:
         return True
-    recurs = len(row) > 1 and any(cell in cells_at(below, index) for index, cell in enumerate(row))
+    columns = [cells_at(below, index) for index in range(len(row))]
+    recurs = len(row) > 1 and any(cell in cells for cell, cells in zip(row, columns, strict=True))
+    is_terse = len(row) > 1 and all(len(cell.split()) == 1 for cell in row) and not recurs
+    if is_terse and any(len(cells) >= 5 and all(map(is_sentence, cells)) for cells in columns):
+        return True
     return False if recurs or (len(row) == 1 and len(row[0].split()) > 3 and not questions) else None
 
 
@@ -96,7 +110,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     """Rows above the header are titles, or details of the export."""
     filled = [index for index, row in enumerate(rows) if extent(row)]
     if not filled:
-        raise TableError("The file is empty.")
+        raise EmptyTableError
     if options.header_row == 0:
         return _no_header(rows)
     if options.header_row:
@@ -106,16 +120,19 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
 
     width = median_low(extent(rows[index]) for index in filled[:SAMPLE_ROWS])
     top = next(index for index in filled if 2 * extent(rows[index]) > width)
-    header = _header_at(rows, top, options)
+    header, doubtful = _header_at(rows, top, options), None
     verdict = header.data_start > top + 1 or _is_header(rows[top], _below(rows, top), options)
     for index in filled:
-        if index < header.data_start or (index >= SAMPLE_ROWS and extent(rows[index]) <= width):
+        if index < header.data_start or (index >= SAMPLE_ROWS and (doubtful or extent(rows[index]) <= width)):
             continue
         evidence = _evidence(rows, index, header.row - 1, options)
         if evidence >= _CLEAR and index < SAMPLE_ROWS:
             header, verdict = _header_at(rows, index, options), True
+            doubtful = None
         elif evidence >= (_LIKELY if index < SAMPLE_ROWS else _CLEAR + 1):
-            return _header_at(rows, index, options)._replace(rival=0 if verdict is False else header.row)
+            doubtful = doubtful or index
+    if doubtful:
+        return _header_at(rows, doubtful, options)._replace(rival=0 if verdict is False else header.row)
     if verdict is False:
         return _no_header(rows)
     return header if verdict else header._replace(rival=0)

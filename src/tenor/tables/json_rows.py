@@ -9,9 +9,10 @@ from typing import Any
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, utf8
 from tenor.tables.grid import read_grid
-from tenor.tables.json_shapes import EACH, as_rows, find_rows, flattened, keyed_rows
+from tenor.tables.json_levels import find_rows
+from tenor.tables.json_shapes import EACH, as_rows, flattened, keyed_rows, list_items
 from tenor.tables.json_values import Batch, read_values
-from tenor.tables.names import distinct, plain_name
+from tenor.tables.names import GROUP_WORDS, distinct, plain_name, words_of
 from tenor.tables.source import BLOCK_BYTES, BLOCK_CELLS, KeyPath, Reading, ReadOptions, Source
 from tenor.tables.spool import Spool
 
@@ -57,10 +58,10 @@ class _Walk:
             yield from self._value(item, path, parents | own)
 
     def _value(self, value: Any, path: KeyPath, parents: _Parents) -> Iterator[_Group]:
-        if self.is_document and not parents and not path:
+        if self.is_document and not path:
             value = as_rows(value)
         if type(value) is list and value:
-            yield from self._items(flattened(value), path, parents)
+            yield from self._items(list_items(value), path, parents)
         elif type(value) is not dict or not value:
             self.childless += 1
         elif not path:  # XML turned into JSON gives an only child without its list
@@ -69,10 +70,15 @@ class _Walk:
             rows = keyed_rows(value)
             yield from self._items(rows, path if EACH in rows[0] else path[1:], parents)
         else:
+            if self.is_document:  # of an envelope, only what names the product is kept
+                named = ((key, own) for key, own in _without_lists(value).items() if key != path[0])
+                parents = parents | {
+                    (len(path), key): own for key, own in named if words_of(key) & GROUP_WORDS
+                }
             yield from self._value(value.get(path[0]), path[1:], parents)
 
     def groups(self, top: list[Any], path: KeyPath) -> Iterator[_Group]:
-        """Rows, with the fields that they inherit. A document's own are its envelope, and are left out."""
+        """Rows, with the fields that they inherit."""
         return self._value(top[0], path, {}) if self.is_document and path else self._items(top, path, {})
 
 
@@ -139,11 +145,15 @@ def _top(batch: Batch) -> list[Any]:
     return flattened(batch.values)
 
 
-def _table(batches: Iterable[tuple[list[_Group], int]], spool: Spool, reading: Reading) -> Source:
+def _table(
+    batches: Iterable[tuple[list[_Group], int]], spool: Spool, options: ReadOptions, reading: Reading
+) -> Source:
     columns = _Columns(spool)
     for groups, size in batches:
         for block in _blocks(groups, 1 + size // max(sum(len(rows) for _, rows in groups), 1)):
             columns.add(block)
+    if not columns.rows:
+        spool.kinds = {name: set() for name in options.text or ["text"]}
     keys = list(spool.kinds)
     source = spool.source(dict(zip(keys, _names(keys), strict=True)).__getitem__, reading)
     source.inherited = {index for index, key in enumerate(keys) if type(key) is tuple}
@@ -159,21 +169,21 @@ def read_json(
     if is_document and options.rows is None and type(rows := as_rows(first.values[0])) is list:
         first, is_document = Batch([rows], first.size, False), False
     if not (top := _top(first)):
-        return _table([], Spool(stack, options.text or ["text"]), reading)
+        return _table([], Spool(stack), options, reading)
     path, walk = find_rows(top, is_document, options), _Walk(is_document)
     grouped: Iterator[tuple[list[_Group], int]]
     grouped = ((list(walk.groups(_top(batch), path)), batch.size) for batch in chain([first], batches))
     groups, _ = head = next(grouped)
     grouped = chain([head], grouped)
-    if groups and all(type(row) is list for row in groups[0][1]):
+    if groups and groups[0][1] and all(type(row) is list for row in groups[0][1]):
         lists = (row for groups, _ in grouped for _, rows in groups for row in rows)
         source = read_grid((row if type(row) is list else [row] for row in lists), options, reading, stack)
     else:
-        source = _table(grouped, Spool(stack), reading)
+        source = _table(grouped, Spool(stack), options, reading)
     source.rows_path = ".".join(path)
     if path and options.rows is None:
         reading.notes.append(f"Read the rows under {source.rows_path!r}; --rows changes that.")
-    if walk.childless:
+    if walk.childless and (groups or not is_document):
         reading.notes.append(
             f"Left out the objects with nothing under {source.rows_path!r}: {walk.childless:,}."
         )

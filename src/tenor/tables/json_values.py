@@ -97,7 +97,7 @@ def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[Batch]:
         parser.close()
     except (ijson.JSONError, UnicodeError, ArithmeticError) as error:
         raise TableError(f"The file is not valid JSON: {str(error).splitlines()[0]}") from error
-    yield Batch([found] if is_array else found, size, not is_array)
+    yield Batch([found[:]] if is_array else found[:], size, not is_array)
 
 
 def read_values(start: bytes, chunks: Iterator[bytes]) -> Iterator[Batch]:

@@ -39,6 +39,7 @@ class _Rule(NamedTuple):
 _DATA = tomllib.loads(Path(__file__).with_name("column_names.toml").read_text("utf-8"))
 WORDS = {kind: _split(words) for kind, words in _DATA["words"].items()}
 _QUESTION = re.compile(_DATA["question"])
+OPEN_ANSWER, CLOSED_ANSWER = set(_DATA["open_answer"]), set(_DATA["closed_answer"])
 _RULES = {
     role: [_Rule(**{part: _split(words) for part, words in rule.items()}) for rule in rules]
     for role, rules in _DATA["roles"].items()
@@ -98,6 +99,8 @@ def export_column(names: Sequence[str], role: str) -> str | None:
 
 def role_names(names: Sequence[str], role: str) -> list[str]:
     """Those that best fit the role "date", "group", "stars" or "label"."""
+    # An underscore marks a database's own field, such as a search's `_score`.
+    names = [name for name in names if not name.rpartition(".")[2].startswith("_")]
     fitting = ([name for name in names if rule.fits(words_of(name))] for rule in _RULES[role])
     return next(filter(None, fitting), [])
 

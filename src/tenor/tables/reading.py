@@ -17,7 +17,7 @@ from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
-from tenor.errors import NO_SPACE, TableError, no_scratch_space
+from tenor.errors import NO_SPACE, EmptyTableError, TableError, no_scratch_space
 from tenor.tables.combined import combine
 from tenor.tables.delimited import read_delimited
 from tenor.tables.dialect import SAMPLE_BYTES, Layout, find_layout
@@ -34,11 +34,12 @@ from tenor.tables.inputs import (
 )
 from tenor.tables.json_rows import read_json
 from tenor.tables.plain_text import read_lines, read_text_files
-from tenor.tables.source import Block, Reading, ReadOptions, Source
+from tenor.tables.source import Block, Reading, ReadOptions, Source, string_schema
 from tenor.tables.spool import TOO_DEEP
 from tenor.tables.workbook import read_workbook
 
-_GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_GZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"%PDF-")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _MOST_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
@@ -58,6 +59,7 @@ def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
     if len(header.names) == 1:
         return header.names_the_text and header.row == 1 and not from_file
     is_short = all(len(name.split()) <= 3 for name in header.names) and header.row == 1
+    is_short &= header.rival is None
     is_regular = layout.fit == 1 and len(layout.rows) > 1
     return header.names_the_text or (is_regular and (is_short or layout.has_numbers))
 
@@ -69,7 +71,7 @@ def _read_text(
     while len(start) < SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
         start += chunk
     if not start.strip() and kind != "lines":
-        raise TableError("The file is empty.")
+        raise EmptyTableError
     if options.format is None and _MARKUP.match(start):
         raise TableError(
             "This is a web page or an XML document, whatever its name. "
@@ -115,7 +117,7 @@ def _read_file(
         raise TableError(
             "This is a PDF or an archive other than ZIP or gzip. Unpack it, or export the reviews as a table."
         )
-    if not magic.startswith((_ZIP, _XLS, _PARQUET)) and kind != "parquet":
+    if not magic.startswith((*_ZIP, _XLS, _PARQUET)) and kind != "parquet":
         # Many an export called .xls is text.
         kind = kind if kind in ("csv", "tsv", "json", "jsonl", "lines") else None
         chunks = utf8_chunks(stream, options.encoding, reading)
@@ -133,7 +135,7 @@ def _read_file(
             if is_packed:
                 raise TableError("This is an archive inside an archive. Unpack it first.")
             return _read_archive(archive, options, reading, stack)
-    if magic.startswith((_ZIP, _XLS)):
+    if magic.startswith((*_ZIP, _XLS)):
         return read_workbook(path, options, reading, stack)
     from tenor.tables.parquet import read_parquet  # it would add a tenth of a second to every start
 
@@ -181,13 +183,17 @@ def _read_contents(
             earlier = len(reading.notes)
             with ExitStack() as own:
                 with _explained(member.name):
-                    source = _read_file(member, options, reading, own, is_packed)
+                    try:
+                        source = _read_file(member, options, reading, own, is_packed)
+                    except EmptyTableError:
+                        source = Source(string_schema([]), iter([]))
+                        reading.notes.append("It is empty.")
                 yield member.name, _explaining(source, member.name)
             reading.notes[earlier:] = [f"{member.name}: {note}" for note in reading.notes[earlier:]]
 
     source = combine(sources(), reading, stack)
     reading.notes.append(
-        f"Read {len(contents.members):,} files as one; the column {source.schema.names[0]!r} names them."
+        f"Files read: {len(contents.members):,}. The column {source.schema.names[0]!r} names each row's file."
     )
     return source
 

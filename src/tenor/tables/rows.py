@@ -11,6 +11,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _NUMBER_OR_DATE = re.compile(
     rf"\s*(?:[-+$€£]|{_MONTH} )?\d(?:[\d.,:/ %+-]|{_MONTH}|[ap]m|utc|[tz])*+\s*", re.IGNORECASE
 )
+_YEAR = re.compile(r"20[0-4]\d")
 _SENTENCE_END = re.compile(r"(?:\w{4}\.|\s\w+\.|[!。！])\s*$")  # "No." and "Qty." are names
 
 
@@ -36,9 +37,19 @@ def cells_at(rows: Sequence[Row], index: int) -> list[str]:
 
 
 def over_numbers(row: Row, below: Sequence[Row]) -> list[str]:
-    """The cells of `row` that stand over a column of numbers or dates."""
+    """The cells of `row` that stand over a column of numbers or dates. A year over counts is a word."""
     columns = ((cell, cells_at(below, index)) for index, cell in enumerate(row))
-    return [cell for cell, cells in columns if cells and sum(map(is_number, cells)) >= 0.75 * len(cells)]
+    return [
+        f"year {cell}" if _YEAR.fullmatch(cell) and all(len(own) < 4 for own in cells) else cell
+        for cell, cells in columns
+        if cells and sum(map(is_number, cells)) >= 0.75 * len(cells)
+    ]
+
+
+def continues_prose(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row has a sentence where the rows below have them too. One over ratings is a question."""
+    columns = (cells_at(below, index) for index, cell in enumerate(row) if is_sentence(cell))
+    return any(len(cells) < 3 or any(map(is_sentence, cells)) for cells in columns)
 
 
 def labels_numbers(row: Row, below: Sequence[Row]) -> bool:

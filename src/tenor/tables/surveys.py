@@ -4,11 +4,17 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from tenor.tables.names import is_numbered, is_question
+from tenor.tables.names import (
+    CLOSED_ANSWER,
+    OPEN_ANSWER,
+    is_numbered,
+    is_question,
+    is_survey_question,
+    plain_name,
+)
 from tenor.tables.rows import Row, continues_numbers, extent, is_number, is_sentence, over_numbers
 
 _IMPORT_IDS = re.compile(r'\{\s*["\']ImportId')  # Qualtrics' third row
-_ANSWER_KINDS = {"response", "open-ended response", "other (please specify)"}  # SurveyMonkey's second
 
 
 def _letters(cell: str) -> str:
@@ -22,7 +28,7 @@ def _has_import_ids(row: Row) -> bool:
 def _is_second_header(names: Row, row: Row, below: Sequence[Row]) -> bool:
     if below and _has_import_ids(below[0]):
         return True
-    if extent(names) < 2 or not extent(row) or continues_numbers(row, below):
+    if not extent(row) or continues_numbers(row, below):
         return False
     pairs = list(zip_longest(names, row, fillvalue=""))
     over = over_numbers(row, below)
@@ -30,13 +36,25 @@ def _is_second_header(names: Row, row: Row, below: Sequence[Row]) -> bool:
     # An answer would have an id or a date of its own.
     if restated > 1 or (restated and over):
         return True
-    if any(is_numbered(name) and is_question(cell) for name, cell in pairs) and over and all(over):
+    if any(is_numbered(name) and is_survey_question(cell) for name, cell in pairs) and all(over):
+        return True
+    if (
+        over
+        and all(over)
+        and (
+            any(map(is_question, over))
+            or any(is_numbered(name) and is_question(cell) for name, cell in pairs)
+        )
+    ):
         return True
     is_bare = not row[0].strip() and (bool(over) or not below)
-    kinds = {cell.strip().casefold() for cell in row} & _ANSWER_KINDS
+    kinds = {plain_name(cell[:50]) for cell in row}
+    is_marked = not kinds.isdisjoint(CLOSED_ANSWER) or (
+        plain_name(names[0]) == "respondent id" and over.count("") > 1
+    )
     fills_gaps = any(cell.strip() and not name.strip() for name, cell in pairs[1:])
-    return "open-ended response" in kinds or (
-        is_bare and (bool(kinds) or (fills_gaps and not any(map(is_sentence, row))))
+    return not kinds.isdisjoint(OPEN_ANSWER) or (
+        is_bare and (is_marked or (fills_gaps and not any(map(is_sentence, row))))
     )
 
 
@@ -47,13 +65,17 @@ def count_extra_rows(names: Row, below: Sequence[Row]) -> int:
 
 
 def with_second_row(names: Row, row: Row) -> tuple[list[str], dict[int, str]]:
-    """The names, with blank ones filled in, and the questions that names such as Q4 stand for."""
-    filled, questions, last = [], {}, ""
-    for index, (name, cell) in enumerate(
-        zip_longest(names, () if _has_import_ids(row) else row, fillvalue="")
-    ):
+    """The names, and the questions that names such as Q4 stand for.
+
+    Where one name heads several columns, each is called by it and by its own part.
+    """
+    pairs = list(zip_longest(names, () if _has_import_ids(row) else row, fillvalue=""))
+    is_part = [bool(cell.strip()) and not name.strip() for name, cell in pairs] + [False]
+    joined, last = [], ""
+    for index, (name, cell) in enumerate(pairs):
         last = name if name.strip() else last
-        filled.append(f"{last} - {cell}".removeprefix(" - ") if cell.strip() and not name.strip() else name)
-        if is_numbered(name) and cell.strip():
-            questions[index] = cell
-    return filled, questions
+        is_first_part = is_part[index + 1] and plain_name(cell) not in {"", plain_name(name), *CLOSED_ANSWER}
+        joined.append(f"{last} - {cell}".removeprefix(" - ") if is_part[index] or is_first_part else name)
+    return joined, {
+        index: cell for index, (name, cell) in enumerate(pairs) if is_numbered(name) and cell.strip()
+    }

@@ -6,8 +6,16 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tenor.tables.fields import Field
-from tenor.tables.names import GROUP_WORDS, WORDS, export_column, is_question, names_text, words_of
+from tenor.tables.fields import Field, is_structure
+from tenor.tables.names import (
+    GROUP_WORDS,
+    WORDS,
+    export_column,
+    is_numbered,
+    is_question,
+    names_text,
+    words_of,
+)
 
 # A word, or two characters of a script without spaces.
 _SPOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]\S*")
@@ -15,7 +23,10 @@ _SPOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]\S*")
 _NOT_LANGUAGE = re.compile(
     r"""\s*(?:\[?\s*\{\s*["'}]|\[\s*(?:["'].*["']\s*[],]|]\s*$)|(?:https?://\S+|[^\s@]+@\w\S*)\s*$)"""
 )
-_SAMPLE_CHARACTERS, _PROSE_WORDS = 300, 3
+_SAMPLE_CHARACTERS = 300
+# Mean words in a cell: the most that labels have, and the least that prose has.
+_LABEL_WORDS, _PROSE_WORDS = 1.2, 3
+_PLAIN_NAMES = {"text", "review"}
 
 
 class Evidence(IntEnum):
@@ -33,6 +44,15 @@ class Choice(NamedTuple):
     is_clear: bool  # the first candidate is the text
 
 
+def is_structured(cells: Sequence[Any]) -> bool:
+    """Whether most are objects, lists, JSON text, links or e-mail addresses."""
+    found = (
+        _NOT_LANGUAGE.match(cell[:_SAMPLE_CHARACTERS]) if type(cell) is str else type(cell) in (list, dict)
+        for cell in cells
+    )
+    return 2 * sum(map(bool, found)) > len(cells)
+
+
 class _Profile:
     def __init__(self, field: Field, cells: Sequence[Any], question: str | None) -> None:
         """`cells` are some that are not empty."""
@@ -48,8 +68,12 @@ class _Profile:
 
     @cached_property
     def is_structured(self) -> bool:
-        containers = sum(type(cell) in (list, dict) for cell in self.cells)
-        return 2 * (containers + sum(map(bool, map(_NOT_LANGUAGE.match, self.texts)))) > len(self.cells)
+        return is_structured(self.cells)
+
+    @property
+    def is_strings(self) -> bool:
+        """Lists of them, which are joined if the user asks for the field."""
+        return any(type(cell) is list and not is_structure(cell) for cell in self.cells)
 
     @property
     def is_named_otherwise(self) -> bool:
@@ -61,9 +85,9 @@ class _Profile:
 
     @cached_property
     def is_proper_names(self) -> bool:
-        """As people, places and products are written. Text in capitals only does not count."""
+        """As people, places, products and dates are written. Text in capitals only does not count."""
         words = [word for text in self.texts if not text.isupper() for word in text.split()[1:]]
-        return sum(word[0].isupper() for word in words) > 0.6 * len(words) > 0
+        return sum(word[0].isupper() or word[0].isdigit() for word in words) > 0.6 * len(words) > 0
 
     @cached_property
     def is_choices(self) -> bool:
@@ -75,23 +99,61 @@ class _Profile:
     def is_prose(self) -> bool:
         return self.mean_words >= _PROSE_WORDS and not self.is_proper_names
 
+    @property
+    def is_status(self) -> bool:
+        return self.name_words <= WORDS["status"]
+
+    @property
+    def may_be_answers(self) -> bool:
+        """Words that people wrote in answer to a question, though too few to be prose."""
+        is_asked = self.is_question or self.is_hinted or is_numbered(self.field.name)
+        return (
+            is_asked and self.mean_words > _LABEL_WORDS and not self.is_proper_names and not self.is_choices
+        )
+
+
+# Whether texts are opinions and, if the flag is set, whether some of them complain.
+OpinionTest = Callable[[list[str], bool], bool]
+
 
 def _best_named(named: list[_Profile]) -> list[_Profile]:
     """A column of labels called "feedback" gives way to one of words, as a quoted post does to the post."""
-    named = [own for own in named if own.mean_words > 1.2] or [own for own in named if own.cells] or named
-    strong = [own for own in named if own.is_named and not own.name_words <= WORDS["status"]]
-    if any(own.field.path for own in strong):
-        named = [own for own in named if not own.name_words <= WORDS["status"]]
+    named = (
+        [own for own in named if own.mean_words > _LABEL_WORDS]
+        or [own for own in named if own.cells]
+        or named
+    )
+    named = [own for own in named if not own.name_words & WORDS["variant"]] or named
+    if any(own.field.path and own.is_named and not own.is_status for own in named):
+        named = [own for own in named if not own.is_status]
     depth = min((len(own.field.path) for own in named if own.is_named), default=None)
-    return [own for own in named if depth is None or len(own.field.path) <= depth]
+    named = [own for own in named if depth is None or len(own.field.path) <= depth]
+    # Either of two copies will do.
+    return [
+        own for at, own in enumerate(named) if not any(own.cells == other.cells != [] for other in named[:at])
+    ]
+
+
+def _rivals(first: _Profile, others: list[_Profile], is_free: bool) -> list[_Profile]:
+    """Of the other free text, that which may be the reviews although `first` is named for them."""
+    others = [
+        own
+        for own in others
+        if not own.name_words & (WORDS["doubtful"] | WORDS["variant"]) and own.cells != first.cells
+    ]
+    if not (first.is_named and is_free):  # "Feedback" may hold "Very good", or nothing
+        return others
+    # "Comments" is but one of a survey's questions.
+    is_part = "comment" in first.name_words
+    return [own for own in others if own.is_question or (is_part and own.name_words & WORDS["partial"])]
 
 
 def choose_text(
     sample: Mapping[Field, Sequence[Any]],
     questions: Mapping[int, str],
-    are_opinions: Callable[[list[str]], bool] = lambda texts: True,
+    are_opinions: OpinionTest = lambda *_: True,
 ) -> Choice:
-    """`sample` has some of each field's filled cells. `are_opinions` is the last test of unnamed prose."""
+    """`sample` has some of each field's filled cells. `are_opinions` is asked where a name is not enough."""
     if known := export_column([field.name for field in sample], "text"):
         return Choice([field for field in sample if field.name == known], Evidence.NAME, True)
     profiles = [_Profile(field, cells, questions.get(field.column)) for field, cells in sample.items()]
@@ -103,25 +165,26 @@ def choose_text(
 
     if named:
         first = named[0]
-        evidence = Evidence.STATUS_NAME if first.name_words <= WORDS["status"] else Evidence.NAME
-        rivals = [own for own in free if own not in named and not own.name_words & WORDS["doubtful"]]
-        # "Comments" is but one of a survey's questions, and "Feedback" may hold "Very good" or nothing.
-        if first.is_named and first in free:
-            rivals = [own for own in rivals if own.is_question]
-        found, is_clear = named + rivals, len(named) + len(rivals) == 1
+        evidence = Evidence.STATUS_NAME if first.is_status else Evidence.NAME
+        found = named + _rivals(first, [own for own in free if own not in named], first in free)
+        is_plain = first in prose or first.name_words & _PLAIN_NAMES  # "Body" may be a car's
+        is_clear = len(found) == 1 and bool(is_plain or are_opinions(first.texts, False))
     elif free:
-        first, evidence, found = free[0], Evidence.PROSE, free
-        is_doubtful = first.is_choices or (not first.is_question and first.name_words & WORDS["doubtful"])
-        # Answers to another question may be empty in the sample, or only a word or two.
-        others = [own for own in possible if own is not first and own.name_words & WORDS["text"]]
-        is_clear = len(free) == 1 and not is_doubtful and not others and are_opinions(first.texts)
+        first, evidence = free[0], Evidence.PROSE
+        found = free + [own for own in possible if own not in prose and own.may_be_answers]
+        # A catalogue praises too, but never complains.
+        is_doubtful = not first.is_question and bool(first.name_words & WORDS["doubtful"])
+        is_clear = len(found) == 1 and not first.is_choices and are_opinions(first.texts, is_doubtful)
     else:  # a column called "text" is one, whatever it holds
         plain = [own for own in profiles if not own.is_structured and not own.is_named_otherwise]
-        found = [own for own in plain if own.is_named and own.name_words & {"text", "review"}]
-        evidence = Evidence.NAME if found else Evidence.NONE
-        is_clear = len(found) == 1
+        found = [own for own in plain if own.is_named and own.name_words & _PLAIN_NAMES]
+        evidence, is_clear = Evidence.NAME if found else Evidence.NONE, len(found) == 1
         if not found and len(profiles) == len(plain) == 1:
-            found, is_clear = plain, are_opinions(plain[0].texts)
-    rest = sorted((own for own in worded if own not in found and own.cells), key=lambda own: -own.mean_words)
-    likely = [own for own in rest if own.mean_words >= _PROSE_WORDS or not found]
-    return Choice([own.field for own in found + likely], evidence, is_clear)
+            found, is_clear = plain, are_opinions(plain[0].texts, False)
+
+    listed = [own for own in profiles if own.is_named and own.is_strings]
+    rest = [
+        own for own in worded if own.cells and (own.is_question or own.mean_words > _LABEL_WORDS or not found)
+    ]
+    rest.sort(key=lambda own: (own.is_named_otherwise or own.is_proper_names, -own.mean_words))
+    return Choice(list(dict.fromkeys(own.field for own in found + listed + rest)), evidence, is_clear)
