@@ -104,7 +104,7 @@ def small_blocks(monkeypatch):
     """Makes small files cross many block boundaries."""
     for module in ("encoding", "json_rows", "grid", "plain_text"):
         monkeypatch.setattr(f"tenor.tables.{module}.BLOCK_BYTES", 101)
-    monkeypatch.setattr("tenor.tables.reading.SAMPLE_BYTES", 200)
+    monkeypatch.setattr("tenor.tables.text_formats.SAMPLE_BYTES", 200)
 
 
 @pytest.fixture(scope="module")

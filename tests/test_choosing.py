@@ -188,6 +188,12 @@ def test_a_survey_s_questions_are_shown_and_can_be_named(score):
     assert "Scored the text in 'Q2'" in score(content, "--text", "what did not?").err
 
 
+def test_a_table_of_text_alone_on_standard_input(cli):
+    content = named({"Team": ["Ops", "Sales"] * 3, "What did you think of it?": REVIEWS})
+    assert cli("score", stdin=content.encode()).column("What did you think of it?") == REVIEWS
+    assert cli("score", stdin=b"Good, cheap\nBad, slow\n").column("text") == ["Good, cheap", "Bad, slow"]
+
+
 def test_exports_joined_end_to_end(score):
     run = score(table(id=IDS, review=REVIEWS).encode("utf-8-sig") * 2)
     assert run.column("review") == REVIEWS * 2 and "1 repeat of the header" in run.err

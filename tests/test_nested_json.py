@@ -61,6 +61,7 @@ SHAPES = {
     "two copies of the text": [{"text": {"text": text}, "originalText": {"text": text}} for text in REVIEWS],
     "two shapes of the text": [{"review": row if row["stars"] > 1 else row["text"]} for row in ROWS],
     "a pandas Series": pd.Series(REVIEWS).to_json(),
+    "fields beside the text": [{"review": row | {"product": "Blue kettle", "user": "ann b"}} for row in ROWS],
     "keyed by id": {"reviews": {f"-Nx{number}": row for number, row in enumerate(ROWS)}},
     "keyed products": {"B01": {"reviews": ROWS[:3]}, "B02": {"reviews": ROWS[3:]}},
     "strings": {"count": 6, "reviews": REVIEWS},

@@ -29,7 +29,9 @@ def fuzz(folder, scale, seed, chosen):
         texts.repeats: 150,
         models.damaged_bytes: 1500,
         models.forged: 400,
-        tables.damaged: 1000,
+        tables.damaged: 500,
+        tables.exports: 300,
+        tables.shapes: 1500,
     }
     for target, cases in targets.items():
         if chosen and target.__name__ not in chosen:

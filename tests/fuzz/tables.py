@@ -15,6 +15,24 @@ _EXAMPLE = Path(__file__).parents[2] / "examples" / "reviews.csv"
 _FORMATS = ("csv", "tsv", "jsonl", "json", "xlsx")
 _MARKS = [b"\r\n", b'""', b"\\u", b"\\ud83d", b"1e999", b"9" * 30, b"null", b"\xef\xbb\xbf", b"_xD83D_"]
 _MARKS += [bytes([byte]) for byte in b'",;\t\n\r\\[]{}:<>&=-.09 \0\xff']
+_EXPORTS = sorted(
+    path for path in (Path(__file__).parents[1] / "exports").iterdir() if path.stat().st_size < 9000
+)
+_KEYS = [
+    "text",
+    "review",
+    "reviews",
+    "data",
+    "message",
+    "comments",
+    "stars",
+    "columns",
+    "0",
+    "a1",
+    "*",
+    "a.b",
+    "",
+]
 _command = typer.main.get_command(app)
 
 
@@ -67,3 +85,28 @@ def damaged(draw, folder):
     elif target.suffix == ".xlsx":
         assert run("score", target, "--text", "column_1", "--header-row", 0)
     return True
+
+
+def exports(draw, folder):
+    source = draw.choice(_EXPORTS)
+    (path := folder / source.name).write_bytes(mangled(source.read_bytes(), draw, draw.random() < 0.5))
+    return run("score", path, "-o", folder / "out.parquet")
+
+
+def _value(draw, depth):
+    kind, size = draw.random() * depth, draw.randrange(4)
+    if kind < 0.8:
+        return draw.choice([None, 5, 0.5, True, "", "text", "It works well and I like it."])
+    if draw.random() < 0.6:
+        return {draw.choice(_KEYS): _value(draw, depth - 1) for _ in range(size)}
+    return [_value(draw, depth - 1) for _ in range(size)] * draw.choice([1, 2])
+
+
+def shapes(draw, folder):
+    paths = [folder / f"{name}.json" for name in "ab"[: draw.choice([1, 1, 2])]]
+    for path in paths:
+        path.write_text("\n".join(json.dumps(_value(draw, 5)) for _ in range(draw.choice([1, 1, 3]))))
+    options = draw.choice(
+        [[], [], ["--sentences"], ["--rows", draw.choice(_KEYS)], ["--text", draw.choice(_KEYS)]]
+    )
+    return run("score", *paths, *options, "-o", folder / f"out.{draw.choice(['csv', 'jsonl', 'parquet'])}")

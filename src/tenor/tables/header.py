@@ -22,6 +22,7 @@ from tenor.tables.surveys import count_extra_rows, with_second_row
 
 # The top rows are searched for a header. One that lies further down than the sample is only suggested.
 TOP_ROWS, SAMPLE_ROWS = 1000, 60
+# The evidence at which a lower row is asked about, and at which it is taken.
 _LIKELY, _CLEAR = 2, 3
 _ADDRESS = re.compile(r"\s*(?:https?://|[^\s@]+@\w[^\s@]*\.\w)")
 
@@ -60,13 +61,15 @@ def _is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool | N
             return labels_numbers(row, below) or None
         return None if sum(map(is_known, row)) > 1 and labels_numbers(row, below) else False
     known = named or any(is_known(cell) or is_survey_question(cell) for cell in row)
-    if labels_numbers(row, below):
+    if labels_numbers(row, below):  # though a review may have "N/A" for its stars
         return None if has_sentence and not known and not any(map(is_question, row)) else True
+    # From here on, every column is text.
     if has_sentence or any(map(_ADDRESS.match, row)):
         return any(map(is_survey_question, row)) or (None if known else False)
     questions = sum(map(is_question, row))
     if known or questions > 1:
         return True
+    # Names of which we know none: a value that recurs is data, and one word over sentences is a name.
     columns = [cells_at(below, index) for index in range(len(row))]
     recurs = len(row) > 1 and any(cell in cells for cell, cells in zip(row, columns, strict=True))
     is_terse = len(row) > 1 and all(len(cell.split()) == 1 for cell in row) and not recurs

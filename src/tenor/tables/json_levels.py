@@ -126,7 +126,7 @@ class _Candidate:
 
     def _is_called_reviews(self) -> bool:
         """Not "featured_reviews", which are only some."""
-        words = self.level.words - WORDS["beside_text"]
+        words = self.level.words - WORDS["before_text"]
         return bool(words) and words <= WORDS["review_lists"]
 
 

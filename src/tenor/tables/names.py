@@ -12,6 +12,7 @@ from typing import NamedTuple
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _RUN_TOGETHER = re.compile(r"(?i)review(?=text|body|date|time)")
 _NAMESPACE = re.compile(r"^[a-z]{1,4}:(?=\w)")  # as in a feed's `im:rating`
+_IN_A_REVIEW = re.compile(r"(?i)^review\.(?=.)")
 _NUMBERED = re.compile(r"(?i)\s*[qv]\d+(?:[._]\w+)?\s*")
 _LONGEST_NAME, _MOST_LISTED = 200, 40
 
@@ -20,10 +21,15 @@ def plain_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _split(text: str) -> frozenset[str]:
+def _in_order(text: str) -> list[str]:
     text = _RUN_TOGETHER.sub(r"\g<0> ", unicodedata.normalize("NFKC", text))
-    found = _WORD.findall(text.lower() if text.isupper() else text)
-    return frozenset(word.lower().removesuffix("s") for word in found)
+    return [
+        word.lower().removesuffix("s") for word in _WORD.findall(text.lower() if text.isupper() else text)
+    ]
+
+
+def _split(text: str) -> frozenset[str]:
+    return frozenset(_in_order(text))
 
 
 class _Rule(NamedTuple):
@@ -46,25 +52,40 @@ _RULES = {
 }
 GROUP_WORDS = _RULES["group"][0].names
 _KNOWN = frozenset().union(
-    *(WORDS[kind] for kind in ("text", "beside_text", "not_text", "answer", "doubtful", "other")),
+    *(
+        WORDS[kind]
+        for kind in ("text", "beside_text", "before_text", "not_text", "answer", "doubtful", "other")
+    ),
     *(rule.names for rules in _RULES.values() for rule in rules),
 )
 
 
 @lru_cache(4096)
+def _steps(name: str) -> list[list[str]]:
+    """The words of each step of a dotted name, without the steps that only wrap a value."""
+    steps = [_in_order(_NAMESPACE.sub("", step)) for step in name.split(".")]
+    return [step for step in steps if not WORDS["wrapper"].issuperset(step)] or steps[-1:]
+
+
 def words_of(name: str) -> frozenset[str]:
-    """Without the steps of a dotted name that only wrap a value."""
-    steps = [_split(_NAMESPACE.sub("", step)) for step in name[:_LONGEST_NAME].split(".")]
-    telling = [step for step in steps if not step <= WORDS["wrapper"]]
-    return frozenset().union(*(telling or steps[-1:]))
+    return frozenset().union(*_steps(name[:_LONGEST_NAME]))
+
+
+def hints_at_text(name: str) -> bool:
+    """Whether a word for the text is in the name's last step: not so in `review.author`."""
+    return not WORDS["text"].isdisjoint(_steps(name[:_LONGEST_NAME])[-1])
 
 
 def names_text(name: str, chosen: Sequence[str] = ()) -> bool:
     """Whether this is a column that the user chose, or else a usual name for the text."""
     if chosen:
         return plain_name(name) in map(plain_name, chosen)
-    words = words_of(name[:_LONGEST_NAME]) - WORDS["beside_text"]
-    return bool(words) and words <= WORDS["text"]
+    words = words_of(name) - WORDS["beside_text"] - WORDS["before_text"]
+    return (
+        bool(words)
+        and words <= WORDS["text"]
+        and _steps(name[:_LONGEST_NAME])[-1][-1] not in WORDS["before_text"]
+    )
 
 
 def is_survey_question(cell: str) -> bool:
@@ -83,7 +104,7 @@ def is_numbered(name: str) -> bool:
 
 def is_known(name: str) -> bool:
     """Whether columns are often called something like this."""
-    words = words_of(name[:_LONGEST_NAME])
+    words = words_of(name)
     return is_numbered(name) or (bool(words & _KNOWN) and ("_" in name or words <= _KNOWN))
 
 
@@ -101,7 +122,8 @@ def role_names(names: Sequence[str], role: str) -> list[str]:
     """Those that best fit the role "date", "group", "stars" or "label"."""
     # An underscore marks a database's own field, such as a search's `_score`.
     names = [name for name in names if not name.rpartition(".")[2].startswith("_")]
-    fitting = ([name for name in names if rule.fits(words_of(name))] for rule in _RULES[role])
+    forms = {name: (words_of(name), words_of(_IN_A_REVIEW.sub("", name))) for name in names}
+    fitting = ([name for name in names if any(map(rule.fits, forms[name]))] for rule in _RULES[role])
     return next(filter(None, fitting), [])
 
 

@@ -3,14 +3,12 @@
 import gzip
 import io
 import lzma
-import re
 import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO, cast
 from zipfile import BadZipFile, ZipFile
@@ -19,8 +17,6 @@ import pyarrow as pa
 
 from tenor.errors import NO_SPACE, EmptyTableError, TableError, no_scratch_space
 from tenor.tables.combined import combine
-from tenor.tables.delimited import read_delimited
-from tenor.tables.dialect import SAMPLE_BYTES, Layout, find_layout
 from tenor.tables.encoding import utf8_chunks
 from tenor.tables.formats import READABLE, format_of
 from tenor.tables.inputs import (
@@ -32,10 +28,10 @@ from tenor.tables.inputs import (
     file_member,
     folder_members,
 )
-from tenor.tables.json_rows import read_json
-from tenor.tables.plain_text import read_lines, read_text_files
+from tenor.tables.plain_text import read_text_files
 from tenor.tables.source import Block, Reading, ReadOptions, Source, string_schema
 from tenor.tables.spool import TOO_DEEP
+from tenor.tables.text_formats import read_text
 from tenor.tables.workbook import read_workbook
 
 _GZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
@@ -43,49 +39,6 @@ _ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"%PDF-")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _MOST_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\[\]])')
-_MARKUP = re.compile(
-    rb"\s*(<(\?xml|!doctype|!--|html|head|meta|style|body|table|rss|feed|workbook)|(<div[^>]*>\s*)+<table"
-    rb"|mime-version:|\{\\rtf)",
-    re.IGNORECASE,
-)
-
-
-def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
-    """Whether text that came without a telling name has a header, or is just lines."""
-    header = layout.header
-    if options.text or options.delimiter or options.header_row:
-        return True
-    if len(header.names) == 1:
-        return header.names_the_text and header.row == 1 and not from_file
-    is_short = all(len(name.split()) <= 3 for name in header.names) and header.row == 1
-    is_short &= header.rival is None
-    is_regular = layout.fit == 1 and len(layout.rows) > 1
-    return header.names_the_text or (is_regular and (is_short or layout.has_numbers))
-
-
-def _read_text(
-    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: Reading, stack: ExitStack
-) -> Source:
-    start = b""
-    while len(start) < SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
-        start += chunk
-    if not start.strip() and kind != "lines":
-        raise EmptyTableError
-    if options.format is None and _MARKUP.match(start):
-        raise TableError(
-            "This is a web page or an XML document, whatever its name. "
-            "Open it in a spreadsheet and save it as XLSX or CSV."
-        )
-    # A line of reviews, or a CSV header, may start with a bracket too; but not with a key and a colon.
-    is_json = _JSON.match(start) and (kind is None or re.match(rb'[\s\[]*\{\s*"[^"]*"\s*:', start))
-    if kind in ("json", "jsonl") or (is_json and options.format is None):
-        return read_json(start, chunks, options, reading, stack)
-    if options.format != "lines" and start.strip():
-        layout = find_layout(start, options)
-        if kind in ("csv", "tsv") or _is_table(layout, options, from_file=kind == "lines"):
-            return read_delimited(start, chunks, layout, options, reading)
-    return read_lines(chain([start], chunks))
 
 
 def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, reading: Reading) -> Iterator[bytes]:
@@ -121,7 +74,7 @@ def _read_file(
         # Many an export called .xls is text.
         kind = kind if kind in ("csv", "tsv", "json", "jsonl", "lines") else None
         chunks = utf8_chunks(stream, options.encoding, reading)
-        return _read_text(
+        return read_text(
             _tracked(chunks, file, path.stat().st_size if path else 0, reading), kind, options, reading, stack
         )
 

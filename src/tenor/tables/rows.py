@@ -11,6 +11,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _NUMBER_OR_DATE = re.compile(
     rf"\s*(?:[-+$€£]|{_MONTH} )?\d(?:[\d.,:/ %+-]|{_MONTH}|[ap]m|utc|[tz])*+\s*", re.IGNORECASE
 )
+_SAMPLE_COLUMNS = 100
 _YEAR = re.compile(r"20[0-4]\d")
 _SENTENCE_END = re.compile(r"(?:\w{4}\.|\s\w+\.|[!。！])\s*$")  # "No." and "Qty." are names
 
@@ -38,7 +39,7 @@ def cells_at(rows: Sequence[Row], index: int) -> list[str]:
 
 def over_numbers(row: Row, below: Sequence[Row]) -> list[str]:
     """The cells of `row` that stand over a column of numbers or dates. A year over counts is a word."""
-    columns = ((cell, cells_at(below, index)) for index, cell in enumerate(row))
+    columns = ((cell, cells_at(below, index)) for index, cell in enumerate(row[:_SAMPLE_COLUMNS]))
     return [
         f"year {cell}" if _YEAR.fullmatch(cell) and all(len(own) < 4 for own in cells) else cell
         for cell, cells in columns

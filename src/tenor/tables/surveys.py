@@ -12,7 +12,7 @@ from tenor.tables.names import (
     is_survey_question,
     plain_name,
 )
-from tenor.tables.rows import Row, continues_numbers, extent, is_number, is_sentence, over_numbers
+from tenor.tables.rows import Row, continues_numbers, is_number, is_sentence, over_numbers
 
 _IMPORT_IDS = re.compile(r'\{\s*["\']ImportId')  # Qualtrics' third row
 
@@ -25,37 +25,39 @@ def _has_import_ids(row: Row) -> bool:
     return any(_IMPORT_IDS.match(cell) for cell in row)
 
 
+def _words_the_questions(names: Row, row: Row, over: list[str]) -> bool:
+    """Whether it is Qualtrics' second row. `over` has its cells over columns of numbers."""
+    pairs = list(zip_longest(names, row, fillvalue=""))
+    restated = sum(_letters(name) == _letters(cell) != "" and not is_number(cell) for name, cell in pairs)
+    if restated > 1 or (restated and over):  # "Start Date" under "StartDate"
+        return True
+    under_codes = [cell for name, cell in pairs if is_numbered(name)]
+    if not over:  # nothing but its wording sets it apart from an answer
+        return any(map(is_survey_question, under_codes))
+    return all(over) and any(map(is_question, over + under_codes))
+
+
+def _names_the_answers(names: Row, row: Row, over: list[str]) -> bool:
+    """Whether it is SurveyMonkey's second row, which is blank under the respondent's id and dates."""
+    cells = {plain_name(cell[:50]) for cell in row}
+    if cells & OPEN_ANSWER:
+        return True
+    if row[0].strip() or not over:
+        return False
+    is_export = plain_name(names[0]) == "respondent id" and over.count("") > 1
+    fills_gaps = any(
+        cell.strip() and not name.strip() for name, cell in zip_longest(names, row, fillvalue="")
+    )
+    return is_export or bool(cells & CLOSED_ANSWER) or (fills_gaps and not any(map(is_sentence, row)))
+
+
 def _is_second_header(names: Row, row: Row, below: Sequence[Row]) -> bool:
     if below and _has_import_ids(below[0]):
         return True
-    if not extent(row) or continues_numbers(row, below):
+    if continues_numbers(row, below):  # an answer has an id or a date of its own
         return False
-    pairs = list(zip_longest(names, row, fillvalue=""))
     over = over_numbers(row, below)
-    restated = sum(_letters(name) == _letters(cell) != "" and not is_number(cell) for name, cell in pairs)
-    # An answer would have an id or a date of its own.
-    if restated > 1 or (restated and over):
-        return True
-    if any(is_numbered(name) and is_survey_question(cell) for name, cell in pairs) and all(over):
-        return True
-    if (
-        over
-        and all(over)
-        and (
-            any(map(is_question, over))
-            or any(is_numbered(name) and is_question(cell) for name, cell in pairs)
-        )
-    ):
-        return True
-    is_bare = not row[0].strip() and (bool(over) or not below)
-    kinds = {plain_name(cell[:50]) for cell in row}
-    is_marked = not kinds.isdisjoint(CLOSED_ANSWER) or (
-        plain_name(names[0]) == "respondent id" and over.count("") > 1
-    )
-    fills_gaps = any(cell.strip() and not name.strip() for name, cell in pairs[1:])
-    return not kinds.isdisjoint(OPEN_ANSWER) or (
-        is_bare and (is_marked or (fills_gaps and not any(map(is_sentence, row))))
-    )
+    return _words_the_questions(names, row, over) or _names_the_answers(names, row, over)
 
 
 def count_extra_rows(names: Row, below: Sequence[Row]) -> int:

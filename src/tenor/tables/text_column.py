@@ -11,6 +11,7 @@ from tenor.tables.names import (
     GROUP_WORDS,
     WORDS,
     export_column,
+    hints_at_text,
     is_numbered,
     is_question,
     names_text,
@@ -60,7 +61,7 @@ class _Profile:
         self.texts = [cell[:_SAMPLE_CHARACTERS] for cell in cells if type(cell) is str]
         self.is_question, self.name_words = is_question(name), words_of(name)
         self.is_named = names_text(name)
-        self.is_hinted = bool(self.name_words & WORDS["text"])
+        self.is_hinted = hints_at_text(name)
 
     @cached_property
     def mean_words(self) -> float:

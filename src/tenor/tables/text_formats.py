@@ -1,0 +1,58 @@
+"""Telling JSON, delimited text and plain lines apart, by a file's name and by how it starts."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+
+from tenor.errors import EmptyTableError, TableError
+from tenor.tables.delimited import read_delimited
+from tenor.tables.dialect import SAMPLE_BYTES, Layout, find_layout
+from tenor.tables.json_rows import read_json
+from tenor.tables.plain_text import read_lines
+from tenor.tables.source import Reading, ReadOptions, Source
+
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\[\]])')
+_MARKUP = re.compile(
+    rb"\s*(<(\?xml|!doctype|!--|html|head|meta|style|body|table|rss|feed|workbook)\b|(<div[^>]*>\s*)+<table"
+    rb"|mime-version:|\{\\rtf)",
+    re.IGNORECASE,
+)
+
+
+def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
+    """Whether text that came without a telling name has a header, or is just lines."""
+    header = layout.header
+    if options.text or options.delimiter or options.header_row:
+        return True
+    if len(header.names) == 1:
+        return header.names_the_text and header.row == 1 and not from_file
+    is_short = all(len(name.split()) <= 3 for name in header.names)
+    is_headed = header.row == 1 and header.rival is None and (is_short or not layout.spaced)
+    is_regular = layout.fit == 1 and len(layout.rows) > 1
+    return header.names_the_text or (is_regular and (is_headed or layout.has_numbers))
+
+
+def read_text(
+    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: Reading, stack: ExitStack
+) -> Source:
+    """`kind` is the format that the user or the file's name gave, if any."""
+    start = b""
+    while len(start) < SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
+        start += chunk
+    if not start.strip() and kind != "lines":
+        raise EmptyTableError
+    if options.format is None and _MARKUP.match(start):
+        raise TableError(
+            "This is a web page or an XML document, whatever its name. "
+            "Open it in a spreadsheet and save it as XLSX or CSV."
+        )
+    # A line of reviews, or a CSV header, may start with a bracket too; but not with a key and a colon.
+    is_json = _JSON.match(start) and (kind is None or re.match(rb'[\s\[]*\{\s*"[^"]*"\s*:', start))
+    if kind in ("json", "jsonl") or (is_json and options.format is None):
+        return read_json(start, chunks, options, reading, stack)
+    if options.format != "lines" and start.strip():
+        layout = find_layout(start, options)
+        if kind in ("csv", "tsv") or _is_table(layout, options, from_file=kind == "lines"):
+            return read_delimited(start, chunks, layout, options, reading)
+    return read_lines(chain([start], chunks))
