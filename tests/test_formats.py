@@ -22,6 +22,7 @@ from tenor.tables.reading import open_table
 from tenor.tables.source import Reading, ReadOptions, string_schema
 from tenor.tables.writing import Target, open_writer
 from tests.conftest import EXAMPLE, OURS, to_csv
+from tests.workbooks import zipped
 
 RECORDS = [{"id": "007", "text": "Great café"}, {"id": "008", "text": "Awful.\nAvoid"}]
 
@@ -229,6 +230,7 @@ def test_sheets(cli, tmp_path):
     ("name", "content", "message"),
     [
         ("a.xlsx", b"PK\x03\x04 cut off", "damaged"),
+        ("a.zip", zipped({"é.csv": "text"}).replace("é".encode(), b"\x95\x95"), "damaged"),
         ("a.parquet", b"PAR1 cut off", "damaged"),
         ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "damaged, or has a password"),
         ("a.csv.xz", b"\xfd7zXZ\0", "Unpack it"),

@@ -21,7 +21,7 @@ _NOT_BLANK = re.compile(r"[^ \t\r\n]")
 _LINES = re.compile(rb'\s*(?:\{[^\n]*\}|\[[^\n]*\]|"[^\n]*")[ \t\r]*\n\s*["{\[]')
 # What Python and JavaScript write and ijson cannot read: NaN, and half of a surrogate pair.
 _NOT_A_NUMBER = re.compile(rb'(?<=[^\\]":) ?(?:NaN|-?Infinity)(?=\s*[,}])')
-_ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
+_ESCAPE = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
 _TOO_LARGE = "over 100 MB or holds over 10 million values. Save one review a line"
 
 
@@ -74,6 +74,12 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[Batch]:
             raise TableError(f"Line {line:,} is {_TOO_LARGE}.")
 
 
+def _strict(data: bytes) -> bytes:
+    if b"NaN" in data or b"Infinity" in data:
+        data = _NOT_A_NUMBER.sub(b"null", data)
+    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+
+
 def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[Batch]:
     import ijson
 
@@ -83,10 +89,8 @@ def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[Batch]:
         for chunk in chain(chunks, [b""]):
             data, comma, rest = (rest + chunk).rpartition(b",") if chunk else (rest, b"", b"")
             data += comma
-            if b"NaN" in data or b"Infinity" in data:
-                data = _NOT_A_NUMBER.sub(b"null", data)
             if data:
-                parser.send(_ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data))
+                parser.send(_strict(data))
             size += len(chunk)
             if found:
                 yield Batch([found[:]] if is_array else found[:], size, not is_array)

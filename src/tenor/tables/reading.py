@@ -38,6 +38,16 @@ _GZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"%PDF-")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+# What gzip, zipfile and Arrow raise for a damaged file.
+_DAMAGE = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    BadZipFile,
+    NotImplementedError,
+    UnicodeError,
+    pa.ArrowException,
+)
 _MOST_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
 
 
@@ -103,7 +113,7 @@ def _explained(name: str) -> Iterator[None]:
         raise TableError(f"{name}: {error}" if name else str(error)) from error
     except RecursionError as error:
         raise TableError(f"{name}: A value is {TOO_DEEP}.") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, pa.ArrowException) as error:
+    except (OSError, *_DAMAGE) as error:
         if getattr(error, "errno", None) in NO_SPACE:  # reading writes nothing but temporary files
             raise no_scratch_space(cast(OSError, error)) from error
         cause = (
