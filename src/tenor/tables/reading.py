@@ -32,7 +32,6 @@ from tenor.tables.plain_text import read_text_files
 from tenor.tables.source import Block, Reading, ReadOptions, Source, string_schema
 from tenor.tables.spool import TOO_DEEP
 from tenor.tables.text_formats import read_text
-from tenor.tables.workbook import read_workbook
 
 _GZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
@@ -98,9 +97,12 @@ def _read_file(
             if is_packed:
                 raise TableError("This is an archive inside an archive. Unpack it first.")
             return _read_archive(archive, options, reading, stack)
+    # Imported late, because each would add to every start.
     if magic.startswith((*_ZIP, _XLS)):
+        from tenor.tables.workbook import read_workbook
+
         return read_workbook(path, options, reading, stack)
-    from tenor.tables.parquet import read_parquet  # it would add a tenth of a second to every start
+    from tenor.tables.parquet import read_parquet
 
     return read_parquet(stack.enter_context(path.open("rb")), reading)
 

@@ -8,7 +8,6 @@ from itertools import chain
 from tenor.errors import EmptyTableError, TableError
 from tenor.tables.delimited import read_delimited
 from tenor.tables.dialect import SAMPLE_BYTES, Layout, find_layout
-from tenor.tables.json_rows import read_json
 from tenor.tables.plain_text import read_lines
 from tenor.tables.source import Reading, ReadOptions, Source
 
@@ -50,6 +49,8 @@ def read_text(
     # A line of reviews, or a CSV header, may start with a bracket too; but not with a key and a colon.
     is_json = _JSON.match(start) and (kind is None or re.match(rb'[\s\[]*\{\s*"[^"]*"\s*:', start))
     if kind in ("json", "jsonl") or (is_json and options.format is None):
+        from tenor.tables.json_rows import read_json  # late, as other formats need not wait for it
+
         return read_json(start, chunks, options, reading, stack)
     if options.format != "lines" and start.strip():
         layout = find_layout(start, options)
