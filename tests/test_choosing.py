@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -61,6 +62,13 @@ def test_other_columns_are_passed_over(score, name, beside):
     "columns",
     [
         {"where": ADDRESSES},
+        {
+            "What did you like?": [
+                ", ".join(ticks) for ticks in permutations(["Great prices", "Kind staff", "Good food"])
+            ]
+        },
+        {"Comments": [f"Gate code is {number}, ring twice" for number in IDS], "Response": REVIEWS},
+        {"How did you find us?": OTHER_PROSE, "Why?": ["Bad", "Great", "Poor", "Awful", "Lovely", "Slow"]},
         {"Body": ["Saloon", "Estate car"] * 3},
         {"Comments": OTHER_PROSE, "Pros": REVIEWS},
         {"Q5": [review[:9] for review in REVIEWS], "Reply": OTHER_PROSE, "Blurb": REVIEWS},
@@ -167,6 +175,7 @@ ANSWERS = list(zip(DAYS, IDS, REVIEWS, strict=True))
         ([["StartDate", "Progress", "Q1"], ["Start Date", "Progress", "Comments"]], None),
         ([["When", "NPS", "NPS_why"], ["When?", "Would you recommend us?", "Why?"]], None),
         ([["Respondent ID", "Collector ID", "Comments"], ["", "", "Avoin vastaus"]], None),
+        ([["day", "nps", "comment"], ["Submitted", "Likelihood to recommend", "Your reason"]], None),
         ([["V1", "V2", "Q1"], ["StartDate", "Finished", "How was your stay?"]], None),
         ([["When", "Respondent", "Your thoughts"], ["", "", "Open-Ended Response"]], None),
         (
@@ -179,6 +188,35 @@ def test_a_survey_s_second_header_is_left_out(score, top, names):
     run = score(to_csv(top + ANSWERS))
     assert run.theirs == [names or top[0], *map(list, ANSWERS)]
     assert "Left out row 2, an extra header row." in run.err
+
+
+def test_details_as_wide_as_a_table_of_text(score):
+    content = table(Name=["Bob"] * 6, Remarks=REVIEWS)
+    assert score("Report,Q1 feedback\nExported by,Ann Lee\n\n" + content).column("Remarks") == REVIEWS
+    assert ["--header-row", "2"] in offered(score("Report,Q1 feedback\n" + content).error)
+
+
+def test_a_short_header_over_a_question_s_parts(score):
+    top = [["Respondent ID", "Rate us", "", "", "", ""], ["", "Food", "Drink", "Staff", "Price", "Why"]]
+    run = score(to_csv(top + [[number, 1, 2, 3, 4, review] for number, review in enumerate(REVIEWS)]))
+    assert run.theirs[0][:3] == ["Respondent ID", "Rate us - Food", "Rate us - Drink"]
+
+
+@pytest.mark.parametrize("titles", [70, 1200])
+def test_a_header_far_down_is_suggested(score, titles):
+    content = "".join(f"Export note {number}\n" for number in range(titles)) + table(
+        id=range(3000), stars=STARS * 500, review=REVIEWS * 500
+    )
+    assert ["--header-row", str(titles + 1)] in offered(score(content).error)
+
+
+@pytest.mark.parametrize(
+    "start",
+    ['<h2 class="a">Reviews</h2>\n<table>\n<tr>', "Reviews\n<table border=1><tr>", "<reviews>\n<review>"],
+)
+def test_markup_is_refused(score, start):
+    assert "a web page or an XML document" in score(start + "\nGood\n" * 3, name="a.xls").error
+    assert score("<p><b>Good</b></p>\n<3 love it\n", name="a.txt").column("sentiment") == ["positive"] * 2
 
 
 def test_a_survey_s_questions_are_shown_and_can_be_named(score):

@@ -211,3 +211,4 @@ def test_utf8_with_a_bad_byte_is_never_garbled(score, small_blocks, bad, row):
 
 def test_an_emoji_cut_in_half_is_not_taken_for_a_code_page(score):
     assert "--encoding utf-8" in score(b"id,text\n1,I love it \xf0\x9f\x98\n").error
+    assert "--encoding utf-8" in score("text\nIt doesn’t work\n".encode() + b"So\xa0good\n" * 9).error

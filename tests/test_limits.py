@@ -67,6 +67,13 @@ def test_a_page_or_a_model_never_replaces_a_table(cli, tmp_path, command, name):
     assert data.read_text() == "precious"
 
 
+@linux
+def test_nor_through_a_link(cli, tmp_path):
+    (tmp_path / "page.html").symlink_to(tmp_path / "data.csv")
+    assert "links to one" in cli("report", EXAMPLE, "-o", tmp_path / "page.html").error
+    assert "standard output" in cli("report", EXAMPLE, "-o", "-").error
+
+
 @pytest.mark.parametrize("command", ["score", "report", "evaluate"])
 def test_standard_input_is_not_overwritten(tmp_path, command):
     (data := tmp_path / "a.csv").write_bytes(EXAMPLE.read_bytes())

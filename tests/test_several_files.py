@@ -76,6 +76,12 @@ def test_a_role_under_another_name_in_each_file(cli, folder):
     assert json.loads(run.out)["stars"]["unrated"] == 0 and "z.csv: It is empty." in run.err
 
 
+def test_a_folder_of_tables_saved_as_txt(cli, tmp_path):
+    for month in ("jan", "feb"):
+        (tmp_path / f"{month}.txt").write_text("id\treview\n1\tGood\n2\tBad\n")
+    assert cli("score", tmp_path).column("review") == ["Good", "Bad"] * 2
+
+
 def test_tables_beside_text_files(cli, folder):
     (folder / "one.txt").write_text("Great")
     assert "--from lines" in cli("score", folder).error

@@ -15,10 +15,10 @@ from tenor.tables.source import Block, ReadOptions
 # A spreadsheet's error values, which it also saves to CSV: in English, German, French and Spanish.
 _ERROR_VALUE = (
     r"^#(?:N/A|NV|N/D|GETTING_DATA|(?:NAME|NOM|¿NOMBRE)\?|¡?(?:DIV/0|VALUE|WERT|VALEUR|VALOR|REF|BEZUG|NUM|ZAHL"
-    r"|NOMBRE|NULL|NULO?|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
+    r"|NOMBRE|NULL|NULO?|SPILL|CALC|DATA|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
 )
-# Of addresses, delivery notes and job titles, a quarter at most take a side; of reviews, nine in ten.
-_LEAST_OPINIONS, _LEAST_COMPLAINTS = 0.4, 0.1
+# Of addresses, delivery notes and job titles, a quarter at most take a side; of tweets, four in ten.
+_LEAST_OPINIONS, _LEAST_COMPLAINTS = 0.35, 0.1
 
 
 def _are_opinions(texts: list[str], must_complain: bool) -> bool:

@@ -10,7 +10,7 @@ from tenor.cascade.engine import Mode
 from tenor.cli.groups import Group
 from tenor.errors import LabelError, TableError
 from tenor.tables.formats import READABLE
-from tenor.tables.source import ReadOptions
+from tenor.tables.source import MAX_HEADER_ROW, ReadOptions
 
 ModelOption = Annotated[
     Path | None, typer.Option("--model", help="A model file. The default is the bundled English model.")
@@ -71,7 +71,8 @@ def _read_options(
         str | None, typer.Option(help="The input's separator: one character, or 'tab'.")
     ] = None,
     header_row: Annotated[
-        int | None, typer.Option(min=0, max=10_000, help="The row that names the columns; 0 if none does.")
+        int | None,
+        typer.Option(min=0, max=MAX_HEADER_ROW, help="The row that names the columns; 0 if none does."),
     ] = None,
 ) -> ReadOptions:
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter

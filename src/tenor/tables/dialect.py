@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tenor.errors import TableError
 from tenor.tables.header import SAMPLE_ROWS, TOP_ROWS, Header, find_header
 from tenor.tables.rows import extent, over_numbers
-from tenor.tables.source import MAX_COLUMNS, MAX_ROW_BYTES, ReadOptions
+from tenor.tables.source import MAX_COLUMNS, MAX_HEADER_ROW, MAX_ROW_BYTES, ReadOptions
 
 # Stands in where a file has one column, so that its commas are text.
 NO_DELIMITER = "\x1f"
@@ -30,10 +30,12 @@ class Layout(NamedTuple):
         return bool(over_numbers(self.header.names, self.data))
 
 
-def _try(text: str, delimiter: str, options: ReadOptions, spaced: bool = False) -> Layout:
+def _try(
+    text: str, delimiter: str, options: ReadOptions, top_rows: int = TOP_ROWS, spaced: bool = False
+) -> Layout:
     stream, rows, ends = io.StringIO(text, newline=""), [], [0]
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=spaced)
-    for row in islice(reader, TOP_ROWS + (options.header_row or 0)):
+    for row in islice(reader, top_rows + (options.header_row or 0)):
         rows.append(row[: MAX_COLUMNS + 1])
         ends.append(stream.tell())
     header = find_header(rows, options)
@@ -41,7 +43,7 @@ def _try(text: str, delimiter: str, options: ReadOptions, spaced: bool = False) 
     # Later cells would not do: until the spaces are skipped, a quoted one is cut up.
     seconds = [*names[1:], *(row[1] for row in data[:1] if len(row) > 1)] if header.row else []
     if not spaced and len(names) > 1 and seconds and all(cell.startswith(" ") for cell in seconds):
-        return _try(text, delimiter, options, spaced=True)
+        return _try(text, delimiter, options, top_rows, spaced=True)
     fitting = sum(extent(row) <= len(names) <= len(row) or extent(row) == extent(names) for row in data)
     start = len(text[: ends[header.data_start]].encode())
     return Layout(delimiter, spaced, header, rows, data, start, fitting / len(data) if data else 1.0)
@@ -75,7 +77,11 @@ def find_layout(start: bytes, options: ReadOptions) -> Layout:
     delimiter = options.delimiter or (declared and declared[1])
     if delimiter is None:
         possible = [mark for mark in ",\t;|" if mark in text]
-        return max((_try(text, mark, options) for mark in (*possible, NO_DELIMITER)), key=_merit)
+        best = max((_try(text, mark, options) for mark in (*possible, NO_DELIMITER)), key=_merit)
+        if best.delimiter == NO_DELIMITER and len(best.rows) == TOP_ROWS:  # they may all be titles
+            further = (_try(text, mark, options, MAX_HEADER_ROW) for mark in possible)
+            return max([best, *(own for own in further if own.header.row > TOP_ROWS)], key=_merit)
+        return best
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
         raise TableError(f"The delimiter must be one ASCII character or 'tab', not {delimiter!r}.")
     return _try(text, delimiter, options)

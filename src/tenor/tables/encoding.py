@@ -18,8 +18,9 @@ _SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 c
     cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman cp866 koi8-r euc-jp"""
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes it
-_CUT_OFF = (b"\xf0\x9f", b"\xe2\x80")  # how emoji and curly quotes start
-_UTF8_SHARE = 0.25
+# The start of an emoji or a curly quote, or one accent. No code page writes these by chance.
+_TYPICAL_UTF8 = re.compile(rb"\xf0\x9f|\xe2\x80|\xc3[\x80-\xbf]\Z")
+_WHOLE_SHARE, _TYPICAL_SHARE = 0.25, 0.05
 
 
 def count_byte(data: bytes, byte: int, size: int = -1) -> int:
@@ -42,10 +43,9 @@ def _is_utf8(data: bytes) -> bool:
 def _is_partly_utf8(data: bytes) -> bool:
     """chardet takes UTF-8 with one bad byte for a code page, and cchardet misreads the code pages."""
     runs = [run[0] for run in islice(_NOT_ASCII.finditer(data), 200)]
-    whole = sum(
-        run.startswith(_CUT_OFF) or not _BAD_BYTE.search(run.decode(errors="surrogateescape")) for run in runs
-    )
-    return bool(runs) and whole >= _UTF8_SHARE * len(runs)
+    whole = sum(not _BAD_BYTE.search(run.decode(errors="surrogateescape")) for run in runs)
+    typical = sum(bool(_TYPICAL_UTF8.match(run)) for run in runs)
+    return bool(runs) and (whole >= _WHOLE_SHARE * len(runs) or typical >= _TYPICAL_SHARE * len(runs))
 
 
 def _detect(data: bytes) -> str:

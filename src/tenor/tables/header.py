@@ -84,15 +84,22 @@ def _evidence(rows: Sequence[Row], index: int, current: int, options: ReadOption
     if not _is_names(row) or list(row) == list(rows[current]):
         return 0
     below = _below(rows, index)
-    signs = _is_named(row, options) + labels_numbers(row, below)
-    if not signs or not below:
+    is_all_known = extent(row) > 1 and all(is_known(cell) for cell in row if cell.strip())
+    signs = (_is_named(row, options) or is_all_known) + labels_numbers(row, below)
+    if not signs or not below or 2 * extent(row) <= (width := median_low(map(extent, below))):
         return 0
     above = [extent(other) for other in rows[:index] if extent(other)]
-    widens = min(extent(row), median_low(map(extent, below))) > median_low(above)
+    widens = min(extent(row), width) > median_low(above)
     is_set_off = not extent(rows[index - 1]) and extent(rows[index + 1]) > 0
     is_inside = not widens and continues_numbers(rows[index - 1], below)
     has_header = _is_names(rows[current]) and _is_header(rows[current], _below(rows, current), options)
     return signs + 2 * widens + is_set_off - is_inside + (not has_header)
+
+
+def _heads_parts(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
+    """Whether a short row is no title, but ends in a survey's question whose parts the next row names."""
+    is_names = extent(row) > 1 and is_known(row[0]) and _is_names(row)
+    return is_names and not _is_named(below[0], options) and count_extra_rows(row, below) > 0
 
 
 def _header_at(rows: Sequence[Row], index: int, options: ReadOptions) -> Header:
@@ -123,6 +130,8 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
 
     width = median_low(extent(rows[index]) for index in filled[:SAMPLE_ROWS])
     top = next(index for index in filled if 2 * extent(rows[index]) > width)
+    if top and _heads_parts(rows[top - 1], _below(rows, top - 1), options):
+        top -= 1
     header, doubtful = _header_at(rows, top, options), None
     verdict = header.data_start > top + 1 or _is_header(rows[top], _below(rows, top), options)
     for index in filled:

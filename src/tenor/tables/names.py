@@ -104,7 +104,7 @@ def is_numbered(name: str) -> bool:
 
 def is_known(name: str) -> bool:
     """Whether columns are often called something like this."""
-    words = words_of(name)
+    words = frozenset() if name[:1].isdigit() else words_of(name)  # "1 day" is a value
     return is_numbered(name) or (bool(words & _KNOWN) and ("_" in name or words <= _KNOWN))
 
 

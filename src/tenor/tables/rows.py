@@ -13,7 +13,8 @@ _NUMBER_OR_DATE = re.compile(
 )
 _SAMPLE_COLUMNS = 100
 _YEAR = re.compile(r"20[0-4]\d")
-_SENTENCE_END = re.compile(r"(?:\w{4}\.|\s\w+\.|[!。！])\s*$")  # "No." and "Qty." are names
+# A closing mark, though "No." and "Qty." are names; or a long run in a script without spaces.
+_SENTENCE = re.compile(r"(?:\w{4}\.|\s\w+\.|[!。！])\s*$|[\u0e00-\u0eff\u3040-\u9fff]{15}")
 
 
 def extent(row: Row) -> int:
@@ -29,7 +30,7 @@ def is_number(cell: str) -> bool:
 def is_sentence(cell: str) -> bool:
     """A survey's question does not count."""
     cell = cell[-300:]
-    return (len(cell.split()) > 4 or bool(_SENTENCE_END.search(cell))) and not is_question(cell)
+    return (len(cell.split()) > 4 or bool(_SENTENCE.search(cell))) and not is_question(cell)
 
 
 def cells_at(rows: Sequence[Row], index: int) -> list[str]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 BLOCK_BYTES, BLOCK_CELLS = 1 << 20, 200_000
 MAX_ROW_BYTES, MAX_ROW_VALUES, MAX_COLUMNS = 100_000_000, 10_000_000, 16_384
+MAX_HEADER_ROW = 10_000
 
 # Cells that need not share a type, as in JSON and Excel, stay Python values so that none is changed.
 Column: TypeAlias = pa.Array | list[Any]

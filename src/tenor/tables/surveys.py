@@ -7,6 +7,7 @@ from itertools import zip_longest
 from tenor.tables.names import (
     CLOSED_ANSWER,
     OPEN_ANSWER,
+    is_known,
     is_numbered,
     is_question,
     is_survey_question,
@@ -34,7 +35,9 @@ def _words_the_questions(names: Row, row: Row, over: list[str]) -> bool:
     under_codes = [cell for name, cell in pairs if is_numbered(name)]
     if not over:  # nothing but its wording sets it apart from an answer
         return any(map(is_survey_question, under_codes))
-    return all(over) and any(map(is_question, over + under_codes))
+    # An answer may have "N/A" or "unknown" for a number, but hardly two different phrases.
+    are_labels = len({cell for cell in over if len(cell) > 7 or is_known(cell)}) == len(over) > 1
+    return are_labels or (all(over) and any(map(is_question, over + under_codes)))
 
 
 def _names_the_answers(names: Row, row: Row, over: list[str]) -> bool:

@@ -92,9 +92,11 @@ class _Profile:
 
     @cached_property
     def is_choices(self) -> bool:
-        """A few short answers over and over, as a list of options gives."""
+        """A few short answers over and over, as a list of options or of tick boxes gives."""
         is_punctuated = 2 * sum(text.rstrip().endswith((".", "!")) for text in self.texts) > len(self.texts)
-        return 0 < 3 * len(set(self.texts)) <= len(self.texts) and self.mean_words < 7 and not is_punctuated
+        ticks = [tick.strip() for text in self.texts for tick in re.split("[,;]", text)]
+        is_short = self.mean_words * len(self.texts) < 7 * len(ticks)
+        return 0 < 3 * len(set(ticks)) <= len(ticks) and is_short and not is_punctuated
 
     @property
     def is_prose(self) -> bool:
@@ -107,10 +109,13 @@ class _Profile:
     @property
     def may_be_answers(self) -> bool:
         """Words that people wrote in answer to a question, though too few to be prose."""
-        is_asked = self.is_question or self.is_hinted or is_numbered(self.field.name)
-        return (
-            is_asked and self.mean_words > _LABEL_WORDS and not self.is_proper_names and not self.is_choices
+        is_asked = (
+            self.is_question
+            or self.is_hinted
+            or is_numbered(self.field.name)
+            or bool(self.name_words & WORDS["answer"])
         )
+        return is_asked and self.mean_words > 0 and not self.is_proper_names and not self.is_choices
 
 
 # Whether texts are opinions and, if the flag is set, whether some of them complain.
@@ -167,12 +172,18 @@ def choose_text(
     if named:
         first = named[0]
         evidence = Evidence.STATUS_NAME if first.is_status else Evidence.NAME
-        found = named + _rivals(first, [own for own in free if own not in named], first in free)
-        is_plain = first in prose or first.name_words & _PLAIN_NAMES  # "Body" may be a car's
-        is_clear = len(found) == 1 and bool(is_plain or are_opinions(first.texts, False))
+        others = [own for own in free if own not in named]
+        # "Body" may be a car's, and "Comments" may be notes for the courier.
+        is_tested = not first.name_words & _PLAIN_NAMES and (bool(others) or first not in prose)
+        is_sound = not is_tested or are_opinions(first.texts, False)
+        found = named + (_rivals(first, others, first in free) if is_sound else others)
+        is_clear = is_sound and len(found) == 1
     elif free:
         first, evidence = free[0], Evidence.PROSE
-        found = free + [own for own in possible if own not in prose and own.may_be_answers]
+        brief = (own for own in possible if own not in prose and own.may_be_answers)
+        found = free + [
+            own for own in brief if own.mean_words > _LABEL_WORDS or are_opinions(own.texts, False)
+        ]
         # A catalogue praises too, but never complains.
         is_doubtful = not first.is_question and bool(first.name_words & WORDS["doubtful"])
         is_clear = len(found) == 1 and not first.is_choices and are_opinions(first.texts, is_doubtful)
@@ -180,8 +191,9 @@ def choose_text(
         plain = [own for own in profiles if not own.is_structured and not own.is_named_otherwise]
         found = [own for own in plain if own.is_named and own.name_words & _PLAIN_NAMES]
         evidence, is_clear = Evidence.NAME if found else Evidence.NONE, len(found) == 1
-        if not found and len(profiles) == len(plain) == 1:
-            found, is_clear = plain, are_opinions(plain[0].texts, False)
+        if not found:
+            found = plain if len(profiles) == 1 else [own for own in possible if own.may_be_answers]
+            is_clear = len(found) == 1 and are_opinions(found[0].texts, False)
 
     listed = [own for own in profiles if own.is_named and own.is_strings]
     rest = [

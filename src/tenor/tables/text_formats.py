@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
 
 from tenor.errors import EmptyTableError, TableError
@@ -12,11 +12,23 @@ from tenor.tables.plain_text import read_lines
 from tenor.tables.source import Reading, ReadOptions, Source
 
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\[\]])')
+# Reviews may hold tags too, but only those of running text.
 _MARKUP = re.compile(
-    rb"\s*(<(\?xml|!doctype|!--|html|head|meta|style|body|table|rss|feed|workbook)\b|(<div[^>]*>\s*)+<table"
-    rb"|mime-version:|\{\\rtf)",
-    re.IGNORECASE,
+    rb"""\s* (?: <(?:\?xml|!doctype|!--) | mime-version: | \{\\rtf
+        | <(?!(?:p|b|i|u|a|br|em|strong|span|div|font|ul|ol|li)\b) [a-z][^<>]*> \s* <[a-z]
+        | (?:<.{0,2000}? | [^"<,;\t]{0,500}) <table\b[^<>]*> \s* <[tc] )""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+
+
+def has_header(start: bytes, options: ReadOptions) -> bool:
+    """Whether text is plainly a table, and not one review."""
+    with suppress(TableError):
+        layout = find_layout(start, options)
+        is_headed = len(layout.header.names) > 1 and layout.header.row > 0 and layout.header.rival is None
+        is_plain = layout.header.names_the_text or layout.has_numbers
+        return is_headed and is_plain and bool(layout.data) and layout.fit > 0.9
+    return False
 
 
 def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:

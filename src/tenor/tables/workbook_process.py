@@ -4,6 +4,7 @@ calamine holds a sheet as a dense grid, and ends its process if memory runs out.
 long string used many times, are enough for that, so the process has a limit on its memory.
 """
 
+import math
 import pickle
 import sys
 from collections import defaultdict
@@ -36,9 +37,9 @@ def _limit_memory(path: Path) -> None:
 
 def _value(cell: Any) -> Any:
     if type(cell) is float:  # calamine has no integers
-        return (
-            int(cell) if cell.is_integer() and -_EXACT <= cell <= _EXACT else cell if cell == cell else None
-        )
+        if cell.is_integer() and -_EXACT <= cell <= _EXACT:
+            return int(cell)
+        return None if math.isnan(cell) else cell
     return cell.value if type(cell) is calamine.CellError else cell
 
 

@@ -63,10 +63,12 @@ def check_output(sources: Sequence[Path], options: ReadOptions, output: Path | N
 
 def check_not_data(output: Path, what: str, suffix: str) -> None:
     """`tenor score` takes -o for a table, so it is easy to give a table's name for a page or a model."""
-    if format_of(output):
+    if output == Path("-"):
+        raise TableError(f"This command cannot write {what} to standard output. Name a file with -o.")
+    if format_of(output) or format_of(output.resolve()):
         raise TableError(
-            f"{output} is named like a file of reviews, and this command writes {what}. "
-            f"Give it a name such as {Path(output.stem).with_suffix(suffix)}."
+            f"{output} is named like a file of reviews, or links to one, and this command writes {what}. "
+            f"Give it a name such as {'out' + suffix}."
         )
 
 
