@@ -205,7 +205,7 @@ def test_bad_labels_and_the_command_equals_the_library(cli, file, tmp_path):
 @pytest.mark.parametrize(
     ("header", "words", "message"),
     [
-        (("review", "x"), [], "Choose with --label"),
+        (("review", "x"), [], "The file has 'review', 'x'. Choose with --label"),
         (("review", "stars"), ["--label", "y"], "Choose one with --label"),
         (("review", "stars"), ["--scale", "five"], "as in 1..5"),
         (("review", "stars"), ["--map", "5"], "as in 2=positive"),

@@ -69,6 +69,11 @@ def test_odd_packages(score, change):
     assert score(zipped(files), name="a.xlsx").theirs == [["review", "other"], ["Good", "b"]]
 
 
+def test_a_row_far_past_the_last_names_the_cause(score):
+    content = zipped(parts(f'{HEADER}<row r="2000000000">{text_cell("Good")}</row>'))
+    assert "row number overflow" in score(content, name="a.xlsx").error
+
+
 def test_midnight_among_times_is_a_time(cli, tmp_path):
     times = [dt.datetime(2026, 1, 2), dt.datetime(2026, 1, 2, 3, 4)]
     path = workbook(tmp_path / "a.xlsx", Data=[["at", "text"], *([time, "Good"] for time in times)])

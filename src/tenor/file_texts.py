@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from tenor.errors import TableError
 from tenor.model import load
 from tenor.score_blocks import join_texts
-from tenor.tables.columns import Finder
+from tenor.tables.columns import FieldFinder
 from tenor.tables.fields import Field
 from tenor.tables.source import Block, ReadOptions
 
@@ -29,7 +29,7 @@ def _are_opinions(texts: list[str], must_complain: bool) -> bool:
     return len(texts) - sentiments.count("neutral") >= _LEAST_OPINIONS * len(texts)
 
 
-def find_text(finder: Finder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
+def find_text(finder: FieldFinder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
     """The fields that hold the text, which are not among the `others`."""
     ours = [field for field in finder.fields if field.name == "sentiment_stage"]
     if ours and (unscored := finder.files_without(ours)):

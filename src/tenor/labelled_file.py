@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tenor.file_texts import find_text, texts_of
 from tenor.score_file import output_schema
-from tenor.tables.columns import Finder
+from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed
 from tenor.tables.reading import open_table
 from tenor.tables.source import Block, Reading, ReadOptions, columns_of
@@ -34,7 +34,7 @@ def read_labelled(
 ) -> LabelledFile:
     """`label` names the labels' column. With None it is found, and with False there is none."""
     with open_table(paths, options, reading) as source:
-        finder = Finder(source)
+        finder = FieldFinder(source)
         label_fields = [] if label is False else [finder.label(label)]
         fields = find_text(finder, options, label_fields)
         labelled = "".join(f" and the labels in {listed([own.name])}" for own in label_fields)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from tenor.file_texts import find_text, texts_of
 from tenor.parallel import ordered_map, thread_count
 from tenor.score_blocks import Scorer
-from tenor.tables.columns import Finder
+from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed, without_clash
 from tenor.tables.reading import open_table
 from tenor.tables.source import Block, Reading, ReadOptions
@@ -65,7 +65,7 @@ def score_file(
     if not target.stream:
         check_output(paths, options, target.path)
     with open_table(paths, options, tally) as source:
-        fields = find_text(Finder(source), options)
+        fields = find_text(FieldFinder(source), options)
         tally.notes.append(f"Scored the text in {listed(own.name for own in fields)}.")
         schema = output_schema(
             source.schema, list(scorer.kept(source.schema, fields).values()), scorer.ours, tally

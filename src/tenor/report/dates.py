@@ -121,17 +121,16 @@ def _without_clock(cell: str) -> str:
     return _CLOCK.sub("", " ".join(cell[:_LONGEST].split())).strip()
 
 
+def _is_day_and_month(text: str, month: int | None) -> bool:
+    if _NO_YEAR.fullmatch(text):
+        return True
+    return bool(month and _DIGITS.search(text)) and "ago" not in text.split() and not _has_year(text)
+
+
 def lack_years(cells: list[str]) -> bool:
     """Whether most of these dates, which could not be read, give only a day and a month."""
     texts = [_without_clock(cell) for cell in cells[:: 1 + len(cells) // 100]]
-    pairs = zip(texts, months_of(texts), strict=True)
-    return 2 * sum(
-        bool(
-            _NO_YEAR.fullmatch(text)
-            or (month and _DIGITS.search(text) and "ago" not in text.split() and not _has_year(text))
-        )
-        for text, month in pairs
-    ) > len(texts)
+    return 2 * sum(map(_is_day_and_month, texts, months_of(texts))) > len(texts)
 
 
 def read_dates(cells: list[str], order: DateOrder | None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from tenor.file_texts import find_text, texts_of
 from tenor.report.dates import AmbiguousDatesError, DateOrder, read_dates
 from tenor.report.findings import Columns
-from tenor.tables.columns import Finder
+from tenor.tables.columns import FieldFinder
 from tenor.tables.fields import Field
 from tenor.tables.names import listed
 from tenor.tables.reading import open_table
@@ -35,7 +35,7 @@ def _date_columns(cells: dict[Field, list[str]], order: DateOrder | None) -> lis
     return [field for field in days if field == best or agreeing[field] < _AGREEMENT * read[field]]
 
 
-def _joined_halves(cells: dict[Field, list[str]]) -> dict[Field, list[str]]:
+def _coalesced(cells: dict[Field, list[str]]) -> dict[Field, list[str]]:
     """Columns that never share a row are one, which several files call by different names."""
     if len(filled := [field for field, own in cells.items() if any(own)]) < 2:
         return cells
@@ -65,7 +65,7 @@ def read_columns(
 ) -> tuple[Columns, dict[str, str | None]]:
     """The cells, and the name of each role's column. `chosen` may name one, or say "none"."""
     with open_table(paths, options, reading) as source:
-        finder = Finder(source)
+        finder = FieldFinder(source)
         named = {role: finder.role(role, chosen[role]) for role in _ROLES if chosen[role]}
         fields, texts = find_text(finder, options, [own for found in named.values() for own in found]), []
         cells = {
@@ -83,7 +83,7 @@ def read_columns(
 
     used, notes = {}, []
     for role, lack in _ROLES.items():
-        candidates, cells[role] = list(cells[role]), _joined_halves(cells[role])
+        candidates, cells[role] = list(cells[role]), _coalesced(cells[role])
         found = _differing(role, cells[role], order)
         if len(found) == 1:
             used[role] = found[0]

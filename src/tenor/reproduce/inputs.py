@@ -11,7 +11,7 @@ from tenor.errors import TableError
 from tenor.file_texts import find_text, texts_of
 from tenor.jit import Array
 from tenor.tables.cells import as_strings
-from tenor.tables.columns import Finder
+from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed, plain_name
 from tenor.tables.reading import open_table
 from tenor.tables.source import Reading, ReadOptions
@@ -34,7 +34,7 @@ class _Table:
         self.path = path
         with open_table([path], ReadOptions(), Reading()) as source:
             self.names = source.schema.names
-            finder, texts = Finder(source), []
+            finder, texts = FieldFinder(source), []
             try:
                 fields = find_text(finder, ReadOptions())
             except TableError as error:

@@ -9,10 +9,10 @@ import numpy as np
 
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, as_values, cell_text, take
-from tenor.tables.fields import Field, fields_of, is_structure
+from tenor.tables.fields import Field, fields_of, holds_objects
 from tenor.tables.names import export_column, listed, names_text, plain_name, role_names
 from tenor.tables.source import Column, Source
-from tenor.tables.text_column import OpinionTest, choose_text, is_structured
+from tenor.tables.text_column import OpinionTest, choose_text, is_machine_data
 
 SAMPLE_CELLS = 200
 _MOST_NESTED, _MOST_OFFERED = 500, 12
@@ -64,7 +64,7 @@ def named_field(fields: Sequence[Field], wanted: str, option: str, rows_path: st
     return found[0]
 
 
-class Finder:
+class FieldFinder:
     """Finds fields in a source, whose first block it looks at and puts back."""
 
     def __init__(self, source: Source) -> None:
@@ -92,9 +92,9 @@ class Finder:
         if len(asked) == 1 and not matching_fields(self.fields, wanted):
             return self.fields[asked[0]]
         field = named_field(self.fields, wanted, option, self.source.rows_path)
-        if (cells := self.sample(field)) and all(map(is_structure, cells)):
+        if (cells := self.sample(field)) and all(map(holds_objects, cells)):
             inside = [own for own in self.fields if own.name.startswith(field.name + ".")][:_MOST_NESTED]
-            inside = [own for own in inside if not any(map(is_structure, self.sample(own)))]
+            inside = [own for own in inside if not any(map(holds_objects, self.sample(own)))]
             cure = f"Choose a field inside it:{self.offer(option, inside)}"
             raise TableError(
                 f"Column {field.name!r} holds objects or lists, not text. "
@@ -113,12 +113,12 @@ class Finder:
         wanted = {field.column for field in fields}
         return [name for name, columns in self.source.files.items() if wanted.isdisjoint(columns)]
 
-    def _say_structured(self, sample: dict[Field, list[Any]]) -> str:
+    def _say_machine_data(self, sample: dict[Field, list[Any]]) -> str:
         parents = {field.column for field in self.fields if field.path}
         names = [
             own.name
             for own, cells in sample.items()
-            if own.column not in parents and cells and is_structured(cells)
+            if own.column not in parents and cells and is_machine_data(cells)
         ]
         return f"Lists, JSON text and links are not chosen, as in {listed(names)}. " if names else ""
 
@@ -144,7 +144,7 @@ class Finder:
             if not choice.is_clear:
                 raise TableError(
                     f"Which column holds the text? The file has {listed(own.name for own in self.fields)}. "
-                    f"{self._say_structured(sample)}"
+                    f"{self._say_machine_data(sample)}"
                     f"Choose with --text, repeated to join several.{self.offer('--text', choice.candidates)}"
                 )
             found = self._with_other_shape(choice.candidates[0])

@@ -18,20 +18,21 @@ import pyarrow.csv
 
 from tenor.arrays import flags_of, number_array, strings
 from tenor.errors import TableError
+from tenor.jit import Array
 from tenor.simd import WINDOW
 from tenor.tables.csv_kernels import sound_rows
 from tenor.tables.dialect import SAMPLE_BYTES, Layout
 from tenor.tables.encoding import count_byte, count_lines
-from tenor.tables.header import settle
+from tenor.tables.header import describe_or_ask
 from tenor.tables.rows import extent
 from tenor.tables.source import (
-    MAX_COLUMNS,
     MAX_ROW_BYTES,
     MAX_ROW_VALUES,
     Block,
     Reading,
     ReadOptions,
     Source,
+    check_width,
     columns_of,
     string_schema,
 )
@@ -141,26 +142,24 @@ class _Parser:
             raise
 
 
-def _without_blank_rows(block: Block, reading: Reading) -> Block:
-    blank = np.ones(len(block[0]), bool)
-    for column in block:
-        blank &= flags_of(pc.ascii_is_space(column)) | (np.diff(to_texts(column).offsets) == 0)
-        if not blank.any():
-            return block
-    reading.blank_rows += int(blank.sum())
-    return [pc.filter(column, number_array(~blank)) for column in block]
+def _drop_rows(block: Block, matches: Iterator[Array]) -> tuple[Block, int]:
+    """Without the rows in which every cell matches, and their number. One column usually settles it."""
+    dropped = np.ones(len(block[0]), bool)
+    for column_matches in matches:
+        dropped &= column_matches
+        if not dropped.any():
+            return block, 0
+    return [pc.filter(column, number_array(~dropped)) for column in block], int(dropped.sum())
 
 
-def _without_headers(block: Block, names: list[str], reading: Reading) -> Block:
-    """Exports that were joined end to end repeat their header."""
-    repeats = np.ones(len(block[0]), bool)
-    for column, name in zip(block, names, strict=True):
-        # A file's byte-order mark comes along with its header.
-        repeats &= flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
-        if not repeats.any():
-            return block
-    reading.repeated_headers += int(repeats.sum())
-    return [pc.filter(column, number_array(~repeats)) for column in block]
+def _is_blank(column: pa.Array) -> Array:
+    blank: Array = flags_of(pc.ascii_is_space(column)) | (np.diff(to_texts(column).offsets) == 0)
+    return blank
+
+
+def _repeats_name(column: pa.Array, name: str) -> Array:
+    """Exports that were joined end to end repeat their header, with its byte-order mark."""
+    return flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
 
 
 def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Reading) -> Iterator[Block]:
@@ -183,7 +182,10 @@ def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Read
                 f"The row at line {parser.line:,} is over 100 MB. Does it leave a quotation mark open?"
             )
         if parser.width > 1 and block:  # in a single column, a blank row is a review with no text
-            block = _without_headers(_without_blank_rows(block, reading), parser.names, reading)
+            block, blanks = _drop_rows(block, map(_is_blank, block))
+            block, headers = _drop_rows(block, map(_repeats_name, block, parser.names))
+            reading.blank_rows += blanks
+            reading.repeated_headers += headers
         yield block
 
 
@@ -191,11 +193,10 @@ def read_delimited(
     start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: Reading
 ) -> Source:
     header = layout.header
-    if len(header.names) > MAX_COLUMNS:
-        raise TableError(f"The file has over {MAX_COLUMNS:,} columns. Each row should be one review.")
+    check_width(len(header.names))
     if layout.data_start > SAMPLE_BYTES - 4:
         raise TableError("The header is over 256 kB. If the first row is data, give --header-row 0.")
-    reading.notes += settle(header, layout.rows, options)
+    reading.notes += describe_or_ask(header, layout.rows, options)
     parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), reading)
     blocks = _blocks(start[layout.data_start :], chunks, parser, reading)
     return Source(string_schema(header.names), blocks, questions=header.questions)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tenor.errors import TableError
 from tenor.tables.header import SAMPLE_ROWS, TOP_ROWS, Header, find_header
-from tenor.tables.rows import extent, over_numbers
+from tenor.tables.rows import cells_over_numbers, extent
 from tenor.tables.source import MAX_COLUMNS, MAX_HEADER_ROW, MAX_ROW_BYTES, ReadOptions
 
 # Stands in where a file has one column, so that its commas are text.
@@ -27,7 +27,7 @@ class Layout(NamedTuple):
 
     @property
     def has_numbers(self) -> bool:
-        return bool(over_numbers(self.header.names, self.data))
+        return bool(cells_over_numbers(self.header.names, self.data))
 
 
 def _try(
@@ -61,7 +61,7 @@ def _merit(layout: Layout) -> tuple[int, float, int]:
         )
         rank = 2 if layout.fit > 0.5 and not prose and not (layout.spaced and layout.fit < 1) else 0
         # A title such as "Reviews" is no header if a whole table lies under it.
-        is_headed = header.row > 0 and header.rival is None and not layout.spaced
+        is_headed = header.is_certain and not layout.spaced
         if rank and layout.fit > 0.9 and layout.data and (is_headed or layout.has_numbers):
             rank = 4
     return rank, layout.fit, -header.row

@@ -18,7 +18,7 @@ _SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 c
     cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs mac-roman cp866 koi8-r euc-jp"""
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes it
-# The start of an emoji or a curly quote, or one accent. No code page writes these by chance.
+# The start of an emoji or a curly quote, or one accent. A code page seldom writes these by chance.
 _TYPICAL_UTF8 = re.compile(rb"\xf0\x9f|\xe2\x80|\xc3[\x80-\xbf]\Z")
 _WHOLE_SHARE, _TYPICAL_SHARE = 0.25, 0.05
 

@@ -9,7 +9,7 @@ from tenor.tables.cells import ABSENT, as_strings, as_values
 from tenor.tables.source import Block, Column, KeyPath
 
 
-def is_structure(cell: Any) -> bool:
+def holds_objects(cell: Any) -> bool:
     """An object, or a list of anything but text."""
     if type(cell) is list:
         return any(item is not None and type(item) is not str for item in cell)
@@ -17,7 +17,7 @@ def is_structure(cell: Any) -> bool:
 
 
 def _flattened(cell: Any) -> Any:
-    return None if is_structure(cell) else "\n".join(filter(None, cell)) if type(cell) is list else cell
+    return None if holds_objects(cell) else "\n".join(filter(None, cell)) if type(cell) is list else cell
 
 
 class Field(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from tenor.tables.cells import cell_text
-from tenor.tables.header import TOP_ROWS, find_header, settle
+from tenor.tables.header import TOP_ROWS, describe_or_ask, find_header
 from tenor.tables.rows import extent
 from tenor.tables.source import BLOCK_BYTES, BLOCK_CELLS, Reading, ReadOptions, Source
 from tenor.tables.spool import Spool
@@ -44,7 +44,7 @@ def read_grid(rows: Iterator[list[Any]], options: ReadOptions, reading: Reading,
     top = list(islice(rows, TOP_ROWS + (options.header_row or 0)))
     texts = top_texts(top)
     header = find_header(texts, options)
-    reading.notes += settle(header, texts, options)
+    reading.notes += describe_or_ask(header, texts, options)
     names, spool = header.names, Spool(stack, range(len(header.names)))
     for batch in _batches(chain(top[header.data_start :], rows), names, reading):
         columns = zip_longest(*batch, names)  # `names` makes them as many as the header's

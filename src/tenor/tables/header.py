@@ -13,9 +13,9 @@ from tenor.tables.rows import (
     continues_numbers,
     continues_prose,
     extent,
+    has_words_over_numbers,
     is_number,
     is_sentence,
-    labels_numbers,
 )
 from tenor.tables.source import ReadOptions
 from tenor.tables.surveys import count_extra_rows, with_second_row
@@ -34,6 +34,11 @@ class Header(NamedTuple):
     names_the_text: bool
     questions: dict[int, str]
     rival: int | None = None  # another `row` that is as likely, so that the user must choose
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether there is a header, and no other row could be it."""
+        return self.row > 0 and self.rival is None
 
 
 def _below(rows: Sequence[Row], index: int) -> list[Row]:
@@ -58,10 +63,10 @@ def _is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool | N
         return True
     if continues_numbers(row, below):  # a column may be called 2024
         if named and not has_sentence:
-            return labels_numbers(row, below) or None
-        return None if sum(map(is_known, row)) > 1 and labels_numbers(row, below) else False
+            return has_words_over_numbers(row, below) or None
+        return None if sum(map(is_known, row)) > 1 and has_words_over_numbers(row, below) else False
     known = named or any(is_known(cell) or is_survey_question(cell) for cell in row)
-    if labels_numbers(row, below):  # though a review may have "N/A" for its stars
+    if has_words_over_numbers(row, below):  # though a review may have "N/A" for its stars
         return None if has_sentence and not known and not any(map(is_question, row)) else True
     # From here on, every column is text.
     if has_sentence or any(map(_ADDRESS.match, row)):
@@ -85,7 +90,7 @@ def _evidence(rows: Sequence[Row], index: int, current: int, options: ReadOption
         return 0
     below = _below(rows, index)
     is_all_known = extent(row) > 1 and all(is_known(cell) for cell in row if cell.strip())
-    signs = (_is_named(row, options) or is_all_known) + labels_numbers(row, below)
+    signs = (_is_named(row, options) or is_all_known) + has_words_over_numbers(row, below)
     if not signs or not below or 2 * extent(row) <= (width := median_low(map(extent, below))):
         return 0
     above = [extent(other) for other in rows[:index] if extent(other)]
@@ -150,7 +155,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     return header if verdict else header._replace(rival=0)
 
 
-def settle(header: Header, rows: Sequence[Row], options: ReadOptions) -> list[str]:
+def describe_or_ask(header: Header, rows: Sequence[Row], options: ReadOptions) -> list[str]:
     """What the user should know about the header. If it is in doubt, the error asks."""
     if header.rival is not None:
         choices = (

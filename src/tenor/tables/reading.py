@@ -31,7 +31,7 @@ from tenor.tables.inputs import (
 from tenor.tables.plain_text import read_text_files
 from tenor.tables.source import Block, Reading, ReadOptions, Source, string_schema
 from tenor.tables.spool import TOO_DEEP
-from tenor.tables.text_formats import has_header, read_text
+from tenor.tables.text_formats import is_clearly_a_table, read_text
 
 _GZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
@@ -134,9 +134,9 @@ def _explaining(source: Source, name: str) -> Source:
     return replace(source, blocks=blocks())
 
 
-def _is_table(member: Member, options: ReadOptions) -> bool:
+def _holds_a_table(member: Member, options: ReadOptions) -> bool:
     with _explained(member.name), member.open() as file:
-        return has_header(next(utf8_chunks(file, options.encoding, Reading()), b""), options)
+        return is_clearly_a_table(next(utf8_chunks(file, options.encoding, Reading()), b""), options)
 
 
 def _read_contents(
@@ -145,7 +145,7 @@ def _read_contents(
     if contents.left_out:
         which = "do not end in .txt" if contents.are_reviews else "are not tables, or not of that format"
         reading.notes.append(f"Left out the files that {which}: {contents.left_out:,}.")
-    if contents.are_reviews and (options.format or not _is_table(contents.members[0], options)):
+    if contents.are_reviews and (options.format or not _holds_a_table(contents.members[0], options)):
         return read_text_files(contents.members, options, reading)
 
     def sources() -> Iterator[tuple[str, Source]]:

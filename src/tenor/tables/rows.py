@@ -38,7 +38,7 @@ def cells_at(rows: Sequence[Row], index: int) -> list[str]:
     return [row[index] for row in rows if index < len(row) and row[index].strip()]
 
 
-def over_numbers(row: Row, below: Sequence[Row]) -> list[str]:
+def cells_over_numbers(row: Row, below: Sequence[Row]) -> list[str]:
     """The cells of `row` that stand over a column of numbers or dates. A year over counts is a word."""
     columns = ((cell, cells_at(below, index)) for index, cell in enumerate(row[:_SAMPLE_COLUMNS]))
     return [
@@ -54,11 +54,11 @@ def continues_prose(row: Row, below: Sequence[Row]) -> bool:
     return any(len(cells) < 3 or any(map(is_sentence, cells)) for cells in columns)
 
 
-def labels_numbers(row: Row, below: Sequence[Row]) -> bool:
+def has_words_over_numbers(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row has words where the rows below have numbers, as a header does."""
-    return any(cell.strip() and not is_number(cell) for cell in over_numbers(row, below))
+    return any(cell.strip() and not is_number(cell) for cell in cells_over_numbers(row, below))
 
 
 def continues_numbers(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row has a number where the rows below have them too, as data does."""
-    return any(map(is_number, over_numbers(row, below)))
+    return any(map(is_number, cells_over_numbers(row, below)))

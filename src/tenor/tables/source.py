@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from tenor.errors import TableError
+
 BLOCK_BYTES, BLOCK_CELLS = 1 << 20, 200_000
 MAX_ROW_BYTES, MAX_ROW_VALUES, MAX_COLUMNS = 100_000_000, 10_000_000, 16_384
 MAX_HEADER_ROW = 10_000
@@ -55,6 +57,11 @@ class Reading:
     repeated_headers: int = 0
     bad_bytes: int = 0
     share_done: float | None = None
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TableError(f"The file has over {MAX_COLUMNS:,} columns. Each row should be one review.")
 
 
 def string_schema(names: list[str]) -> pa.Schema:

@@ -20,7 +20,7 @@ import pyarrow as pa
 from tenor.arrays import bitmap, number_array, strings
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, STRING_TYPES, as_values, decoded
-from tenor.tables.source import BLOCK_CELLS, MAX_COLUMNS, Block, Column, KeyPath, Reading, Source
+from tenor.tables.source import BLOCK_CELLS, MAX_COLUMNS, Block, Column, KeyPath, Reading, Source, check_width
 
 MAX_DEPTH = 200
 TOO_DEEP = f"nested too deeply: the limit is {MAX_DEPTH} levels"
@@ -121,8 +121,7 @@ class Spool:
 
     def add(self, columns: Mapping[Any, Column], rows: int) -> None:
         stored = {key: self._stored(key, column) for key, column in columns.items()}
-        if len(self.kinds) > MAX_COLUMNS:
-            raise TableError(f"The file has over {MAX_COLUMNS:,} columns. Each row should be one review.")
+        check_width(len(self.kinds))
         pickle.dump((rows, stored), self._file, pickle.HIGHEST_PROTOCOL)
         self._file.flush()
         self._blocks += 1

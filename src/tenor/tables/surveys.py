@@ -13,7 +13,7 @@ from tenor.tables.names import (
     is_survey_question,
     plain_name,
 )
-from tenor.tables.rows import Row, continues_numbers, is_number, is_sentence, over_numbers
+from tenor.tables.rows import Row, cells_over_numbers, continues_numbers, is_number, is_sentence
 
 _IMPORT_IDS = re.compile(r'\{\s*["\']ImportId')  # Qualtrics' third row
 
@@ -26,7 +26,7 @@ def _has_import_ids(row: Row) -> bool:
     return any(_IMPORT_IDS.match(cell) for cell in row)
 
 
-def _words_the_questions(names: Row, row: Row, over: list[str]) -> bool:
+def _is_qualtrics_row(names: Row, row: Row, over: list[str]) -> bool:
     """Whether it is Qualtrics' second row. `over` has its cells over columns of numbers."""
     pairs = list(zip_longest(names, row, fillvalue=""))
     restated = sum(_letters(name) == _letters(cell) != "" and not is_number(cell) for name, cell in pairs)
@@ -40,7 +40,7 @@ def _words_the_questions(names: Row, row: Row, over: list[str]) -> bool:
     return are_labels or (all(over) and any(map(is_question, over + under_codes)))
 
 
-def _names_the_answers(names: Row, row: Row, over: list[str]) -> bool:
+def _is_surveymonkey_row(names: Row, row: Row, over: list[str]) -> bool:
     """Whether it is SurveyMonkey's second row, which is blank under the respondent's id and dates."""
     cells = {plain_name(cell[:50]) for cell in row}
     if cells & OPEN_ANSWER:
@@ -59,8 +59,8 @@ def _is_second_header(names: Row, row: Row, below: Sequence[Row]) -> bool:
         return True
     if continues_numbers(row, below):  # an answer has an id or a date of its own
         return False
-    over = over_numbers(row, below)
-    return _words_the_questions(names, row, over) or _names_the_answers(names, row, over)
+    over = cells_over_numbers(row, below)
+    return _is_qualtrics_row(names, row, over) or _is_surveymonkey_row(names, row, over)
 
 
 def count_extra_rows(names: Row, below: Sequence[Row]) -> int:

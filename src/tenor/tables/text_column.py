@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tenor.tables.fields import Field, is_structure
+from tenor.tables.fields import Field, holds_objects
 from tenor.tables.names import (
     GROUP_WORDS,
     WORDS,
@@ -45,7 +45,7 @@ class Choice(NamedTuple):
     is_clear: bool  # the first candidate is the text
 
 
-def is_structured(cells: Sequence[Any]) -> bool:
+def is_machine_data(cells: Sequence[Any]) -> bool:
     """Whether most are objects, lists, JSON text, links or e-mail addresses."""
     found = (
         _NOT_LANGUAGE.match(cell[:_SAMPLE_CHARACTERS]) if type(cell) is str else type(cell) in (list, dict)
@@ -68,13 +68,13 @@ class _Profile:
         return sum(len(_SPOKEN.findall(text)) for text in self.texts) / max(len(self.cells), 1)
 
     @cached_property
-    def is_structured(self) -> bool:
-        return is_structured(self.cells)
+    def is_machine_data(self) -> bool:
+        return is_machine_data(self.cells)
 
     @property
-    def is_strings(self) -> bool:
+    def holds_string_lists(self) -> bool:
         """Lists of them, which are joined if the user asks for the field."""
-        return any(type(cell) is list and not is_structure(cell) for cell in self.cells)
+        return any(type(cell) is list and not holds_objects(cell) for cell in self.cells)
 
     @property
     def is_named_otherwise(self) -> bool:
@@ -91,7 +91,7 @@ class _Profile:
         return sum(word[0].isupper() or word[0].isdigit() for word in words) > 0.6 * len(words) > 0
 
     @cached_property
-    def is_choices(self) -> bool:
+    def is_categorical(self) -> bool:
         """A few short answers over and over, as a list of options or of tick boxes gives."""
         is_punctuated = 2 * sum(text.rstrip().endswith((".", "!")) for text in self.texts) > len(self.texts)
         ticks = [tick.strip() for text in self.texts for tick in re.split("[,;]", text)]
@@ -115,7 +115,7 @@ class _Profile:
             or is_numbered(self.field.name)
             or bool(self.name_words & WORDS["answer"])
         )
-        return is_asked and self.mean_words > 0 and not self.is_proper_names and not self.is_choices
+        return is_asked and self.mean_words > 0 and not self.is_proper_names and not self.is_categorical
 
 
 # Whether texts are opinions and, if the flag is set, whether some of them complain.
@@ -163,10 +163,10 @@ def choose_text(
     if known := export_column([field.name for field in sample], "text"):
         return Choice([field for field in sample if field.name == known], Evidence.NAME, True)
     profiles = [_Profile(field, cells, questions.get(field.column)) for field, cells in sample.items()]
-    worded = [own for own in profiles if (own.mean_words or not own.cells) and not own.is_structured]
+    worded = [own for own in profiles if (own.mean_words or not own.cells) and not own.is_machine_data]
     possible = [own for own in worded if not own.is_named_otherwise]
     prose = [own for own in possible if own.is_prose]
-    free = [own for own in prose if not own.is_choices] or prose
+    free = [own for own in prose if not own.is_categorical] or prose
     named = _best_named([own for own in possible if own.is_named or (own.is_hinted and own in free)])
 
     if named:
@@ -186,16 +186,16 @@ def choose_text(
         ]
         # A catalogue praises too, but never complains.
         is_doubtful = not first.is_question and bool(first.name_words & WORDS["doubtful"])
-        is_clear = len(found) == 1 and not first.is_choices and are_opinions(first.texts, is_doubtful)
+        is_clear = len(found) == 1 and not first.is_categorical and are_opinions(first.texts, is_doubtful)
     else:  # a column called "text" is one, whatever it holds
-        plain = [own for own in profiles if not own.is_structured and not own.is_named_otherwise]
+        plain = [own for own in profiles if not own.is_machine_data and not own.is_named_otherwise]
         found = [own for own in plain if own.is_named and own.name_words & _PLAIN_NAMES]
         evidence, is_clear = Evidence.NAME if found else Evidence.NONE, len(found) == 1
         if not found:
             found = plain if len(profiles) == 1 else [own for own in possible if own.may_be_answers]
             is_clear = len(found) == 1 and are_opinions(found[0].texts, False)
 
-    listed = [own for own in profiles if own.is_named and own.is_strings]
+    listed = [own for own in profiles if own.is_named and own.holds_string_lists]
     rest = [
         own for own in worded if own.cells and (own.is_question or own.mean_words > _LABEL_WORDS or not found)
     ]

@@ -21,11 +21,11 @@ _MARKUP = re.compile(
 )
 
 
-def has_header(start: bytes, options: ReadOptions) -> bool:
+def is_clearly_a_table(start: bytes, options: ReadOptions) -> bool:
     """Whether text is plainly a table, and not one review."""
     with suppress(TableError):
         layout = find_layout(start, options)
-        is_headed = len(layout.header.names) > 1 and layout.header.row > 0 and layout.header.rival is None
+        is_headed = len(layout.header.names) > 1 and layout.header.is_certain
         is_plain = layout.header.names_the_text or layout.has_numbers
         return is_headed and is_plain and bool(layout.data) and layout.fit > 0.9
     return False
@@ -39,7 +39,7 @@ def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
     if len(header.names) == 1:
         return header.names_the_text and header.row == 1 and not from_file
     is_short = all(len(name.split()) <= 3 for name in header.names)
-    is_headed = header.row == 1 and header.rival is None and (is_short or not layout.spaced)
+    is_headed = header.row == 1 and header.is_certain and (is_short or not layout.spaced)
     is_regular = layout.fit == 1 and len(layout.rows) > 1
     return header.names_the_text or (is_regular and (is_headed or layout.has_numbers))
 

@@ -68,7 +68,7 @@ def check_not_data(output: Path, what: str, suffix: str) -> None:
     if format_of(output) or format_of(output.resolve()):
         raise TableError(
             f"{output} is named like a file of reviews, or links to one, and this command writes {what}. "
-            f"Give it a name such as {'out' + suffix}."
+            f"Give it a name such as out{suffix}."
         )
 
 
