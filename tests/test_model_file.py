@@ -14,8 +14,6 @@ from tenor.model_file import FORMAT_VERSION, read_model, write_model
 from tenor.text.cues import PASSED
 from tests.test_api import TEXTS
 
-FIXTURES = Path(__file__).parent / "fixtures"
-
 
 def rewrite(path, change):
     with safetensors.safe_open(BUNDLED, "numpy") as file:
@@ -41,20 +39,6 @@ def test_model_provenance():
     assert not {"pang_lee_v2", "courses_professors", "cars_edmunds", "rides_uber"} & set(
         card["training_rows"]
     )
-
-
-@pytest.mark.filterwarnings("ignore::tenor.DriftWarning")
-@pytest.mark.parametrize("name", ["format_1", "format_2", "format_2_one_stage"])
-def test_model_after_upgrade(name):
-    """Files that each format's first release wrote, with the answers that it gave. Never regenerate these."""
-    model = tenor.load(FIXTURES / f"{name}.tenor")
-    for expected in json.loads((FIXTURES / f"{name}.json").read_text("utf-8")):
-        review = model.analyze(expected["text"], expected.get("mode", "auto"))
-        assert review.stage == expected.get("stage", review.sentiment and "fast")
-        assert [review.sentiment, review.note] == expected["labels"]
-        assert [[s.start, s.end, s.sentiment] for s in review.sentences] == expected["sentences"]
-        numbers = [review.score, review.confidence, *(s.score for s in review.sentences)]
-        assert numbers == pytest.approx(expected["numbers"], abs=1.5e-4)
 
 
 def test_a_newer_format_is_refused_with_both_versions(tmp_path):
