@@ -14,8 +14,8 @@ from benchmarks.common import arguments, polar, print_table, record, texts_of
 from recipes import corpora
 from recipes.corpora import FOREIGN, REVIEWS, SHORT, UNSEEN, Row, read
 from recipes.measures import balanced_accuracy
-from tenor.evaluation import answers_of, calibration, paired_gain
-from tenor.stages.verdicts import NEUTRAL
+from tenor.evaluation.metrics import answers_of, calibration, paired_gain
+from tenor.stages.heads import NEUTRAL
 
 GROUPS = {"reviews": REVIEWS, "short": SHORT, "unseen domains": UNSEEN}
 MODES = ("auto", "fast", "careful")

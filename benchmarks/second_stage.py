@@ -14,8 +14,8 @@ from benchmarks.common import RECORDS, arguments, polar, print_table, texts_of
 from benchmarks.transformer_peers import TRANSFORMERS
 from recipes.corpora import REVIEWS, Row, read
 from recipes.measures import balanced_accuracy
-from tenor.evaluation import answers_of
-from tenor.referral import is_referred
+from tenor.evaluation.metrics import answers_of
+from tenor.second_stage.deferral import is_referred
 
 CALIBRATION_ROWS, SPLITS = 5000, 50
 # The transformer takes minutes for every few thousand rows.

@@ -6,7 +6,7 @@ import tenor
 from benchmarks.common import arguments, print_table
 from recipes.corpora import labelled_reviews
 from recipes.sentences import Reviews, answers, figures, fit_clause_head
-from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
+from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 
 FOLDS = 5
 

@@ -21,7 +21,7 @@ from benchmarks.common import arguments, polar, print_table, run_command, second
 from benchmarks.transformer_peers import minilm_embeddings
 from recipes.corpora import FOREIGN, REVIEWS, Row, read
 from recipes.measures import balanced_accuracy
-from tenor.evaluation import answers_of
+from tenor.evaluation.metrics import answers_of
 
 SIZES, SEEDS = (100, 200, 500, 2000), range(3)
 _WORDS = {"ngram_range": (1, 2)}

@@ -9,9 +9,9 @@ from sklearn.decomposition import PCA
 from transformers import AutoModel, AutoTokenizer
 
 from recipes.teacher import Teacher, even_batches
-from tenor.stages.careful.words import MISSPELLING, fill_table
+from tenor.stages.careful.vocabulary import MISSPELLING, fill_table
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.keys import ascii_key
+from tenor.text.hashing import ascii_key
 from tenor.text.scanner import current_alphabet
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"

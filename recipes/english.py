@@ -13,21 +13,31 @@ from pathlib import Path
 import numpy as np
 
 import tenor
-from recipes import corpora, embeddings, judging, lessons, network, pool, sentences, studies, teacher
+from recipes import (
+    calibrate,
+    careful_data,
+    corpora,
+    distillation_data,
+    embeddings,
+    fast_data,
+    network,
+    sentences,
+    teacher,
+)
 from recipes.export import careful_weights
 from recipes.measures import balanced_accuracy
-from tenor.cascade.engine import Cascade
-from tenor.evaluation import answers_of
-from tenor.model import BUNDLED
-from tenor.parallel import thread_count
+from tenor._utils.parallel import thread_count
+from tenor.cascade.cascade import Cascade
+from tenor.evaluation.metrics import answers_of
+from tenor.model.model import BUNDLED
 from tenor.stages.careful.weights import WIDTH, CarefulWeights
 from tenor.stages.fast.weights import FastWeights
 from tenor.text.corpus import scan_corpus
 from tenor.text.scanner import current_alphabet
-from tenor.training.descent import Schedule
-from tenor.training.fitting import fit_weights
-from tenor.training.language import familiar_words
-from tenor.training.material import Material
+from tenor.training.fast.fit import fit_weights
+from tenor.training.fast.language_id import familiar_words
+from tenor.training.fast.sgd import Schedule
+from tenor.training.shards import Material
 
 SEED = 0
 SCHEDULE = Schedule(runs=4, polarity_rate=2.2)
@@ -47,9 +57,9 @@ def _kept(work: Path, name: str, make: Callable):
     return pickle.loads(path.read_bytes())
 
 
-def fast_stage(data: Path, rows: Corpora, taught: pool.Taught) -> FastWeights:
+def fast_stage(data: Path, rows: Corpora, taught: distillation_data.Taught) -> FastWeights:
     foreign = [row["text"] for name in corpora.FOREIGN for row in corpora.read(data, name, "train")]
-    examples = lessons.examples(data, rows, taught, SEED)
+    examples = fast_data.examples(data, rows, taught, SEED)
     familiar = familiar_words(examples.corpus, scan_corpus(foreign, current_alphabet()), LEAST_TEXTS)
     weights = fit_weights(
         Material(examples), familiar, SCHEDULE, TABLE_SLOTS, LEAST_TEXTS, SEED, thread_count(None)
@@ -57,8 +67,8 @@ def fast_stage(data: Path, rows: Corpora, taught: pool.Taught) -> FastWeights:
     return weights._replace(reticence=np.array([RETICENCE]))
 
 
-def careful_stage(data: Path, work: Path, rows: Corpora, taught: pool.Taught) -> CarefulWeights:
-    material = studies.gather(data, rows, taught, SEED)
+def careful_stage(data: Path, work: Path, rows: Corpora, taught: distillation_data.Taught) -> CarefulWeights:
+    material = careful_data.gather(data, rows, taught, SEED)
     texts = material.texts[material.taught :]
     words = _kept(
         work, "words", lambda: embeddings.choose_words(texts, teacher.Teacher(work / "teacher"), WIDTH)
@@ -69,7 +79,7 @@ def careful_stage(data: Path, work: Path, rows: Corpora, taught: pool.Taught) ->
 def _held_out_accuracy(cascade: Cascade, held_out: Corpora) -> dict[str, float]:
     found = {}
     for name in (*corpora.REVIEWS, *corpora.SHORT):
-        rows = [row for row in held_out[name] if row["label"] in lessons.POLAR]
+        rows = [row for row in held_out[name] if row["label"] in fast_data.POLAR]
         scores = answers_of(tenor.Model(cascade, {}).score([row["text"] for row in rows])).scores
         found[name] = round(balanced_accuracy(rows, scores), 1)
     return found
@@ -83,11 +93,13 @@ def build(data: Path, work: Path) -> tenor.Model:
     taught = _kept(
         work,
         "taught",
-        lambda: pool.label(pool.choose(data, kept, SEED), teacher.Teacher(work / "teacher"), work),
+        lambda: distillation_data.label(
+            distillation_data.choose(data, kept, SEED), teacher.Teacher(work / "teacher"), work
+        ),
     )
     careful = _kept(work, "network", lambda: careful_stage(data, work, kept, taught))
     trial = Cascade(current_alphabet(), _kept(work, "trial", lambda: fast_stage(data, kept, taught)), careful)
-    trial = judging.calibrate(trial, lessons.calibration(held_out, taught.quotable(), SEED + 1))
+    trial = calibrate.calibrate(trial, fast_data.calibration(held_out, taught.quotable(), SEED + 1))
     fast = _kept(work, "fast", lambda: fast_stage(data, rows, taught))._replace(head=trial.fast.head)
     labelled = corpora.labelled_reviews(data, "train")
     card = {

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from recipes.batching import Chain, Grid, Pool, embed, lay_out, update
+from recipes.careful_data import Studies
 from recipes.embeddings import Words
-from recipes.packing import Chain, Grid, Pool, embed, lay_out, update
-from recipes.studies import Studies
+from tenor.stages.careful.vocabulary import UNKNOWN, rows_of
 from tenor.stages.careful.weights import HIDDEN, OUTPUTS, UNITS, WIDTH
-from tenor.stages.careful.words import UNKNOWN, rows_of
-from tenor.training.descent import first_transitions
+from tenor.training.fast.sgd import first_transitions
 
 
 class Plan(NamedTuple):

@@ -5,11 +5,11 @@ import torch
 from sklearn.metrics import f1_score
 
 from recipes.corpora import Row
-from recipes.lessons import SENTENCE_LABELS
-from tenor.cascade.engine import Cascade, Mode
-from tenor.stages.careful.sentences import CONTEXT_TRAITS
+from recipes.fast_data import SENTENCE_LABELS
+from tenor.cascade.cascade import Cascade, Mode
+from tenor.stages.careful.sentence_head import CONTEXT_TRAITS
 from tenor.stages.careful.weights import CLAUSE_TRAITS
-from tenor.stages.verdicts import NEUTRAL
+from tenor.stages.heads import NEUTRAL
 
 # Sentences that oppose their review are rare, and are what users look for. Chosen on the train split.
 OPPOSING_WEIGHT = 9.0

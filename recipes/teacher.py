@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from recipes import phrasebook
+from recipes import templates
 from recipes.corpora import Row
 
 BASE = "FacebookAI/roberta-base"
@@ -49,7 +49,7 @@ def _lessons(corpora: dict[str, list[Row]], draw: random.Random) -> list[Lesson]
         ]
         for label in _TARGETS
     }
-    written = phrasebook.write(6000, clauses, draw)
+    written = templates.write(6000, clauses, draw)
     return lessons + [
         (row["text"], _TARGETS[row["label"]], float(row["label"] == "mixed")) for row in written
     ]

@@ -79,7 +79,7 @@ def cli(capsysbinary, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("tenor.second.stage.default_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("tenor.second_stage.stage.default_folder", lambda: tmp_path / "cache")
 
 
 class _Pipe(io.BytesIO):
@@ -102,9 +102,9 @@ def score(cli, tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes small files cross many block boundaries."""
-    for module in ("encoding", "json_rows", "grid", "plain_text"):
+    for module in ("encoding", "json.reader", "grid", "lines"):
         monkeypatch.setattr(f"tenor.tables.{module}.BLOCK_BYTES", 101)
-    monkeypatch.setattr("tenor.tables.text_formats.SAMPLE_BYTES", 200)
+    monkeypatch.setattr("tenor.tables.sniffing.SAMPLE_BYTES", 200)
 
 
 @pytest.fixture(scope="module")

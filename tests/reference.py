@@ -7,7 +7,7 @@ from scipy.special import expit, logsumexp, softmax
 
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import scan_corpus
-from tenor.text.keys import ascii_key
+from tenor.text.hashing import ascii_key
 
 START, NEGATED, ROLL = ascii_key("<start>"), ascii_key("<negated>"), 0x1E3779B97F4A7C15
 

@@ -8,8 +8,8 @@ import pytest
 from scipy.stats import binom
 
 import tenor
-from tenor.cascade import bounds
-from tenor.referral import is_referred
+from tenor.risk_control import learn_then_test
+from tenor.second_stage.deferral import is_referred
 from tests.conftest import to_csv
 from tests.test_user_training import JARGON, THINGS
 
@@ -17,7 +17,7 @@ PLAIN = {5: ["excellent", "wonderful", "perfect"], 1: ["terrible", "awful", "use
 
 
 def allowed_breaks(trials):
-    return binom.ppf(0.999, trials, bounds.RISK)
+    return binom.ppf(0.999, trials, learn_then_test.RISK)
 
 
 def population(rows, overconfidence, random):
@@ -33,10 +33,12 @@ def broken_bounds(scores, wrong, rows, bound, trials):
     random, breaks, answered = np.random.default_rng(1), np.zeros(2), []
     for _ in range(trials):
         planning, own = np.split(random.integers(len(scores), size=rows), [rows // 10])
-        kept = ~is_referred(scores, bounds.bound_error(scores[planning], scores[own], wrong[own], bound, 9))
+        kept = ~is_referred(
+            scores, learn_then_test.bound_error(scores[planning], scores[own], wrong[own], bound, 9)
+        )
         breaks[0] += (wrong & kept).sum() > bound * kept.sum()
         answered.append(kept.mean())
-        kept = ~is_referred(scores, bounds.bound_disagreement(scores[own], wrong[own], bound))
+        kept = ~is_referred(scores, learn_then_test.bound_disagreement(scores[own], wrong[own], bound))
         breaks[1] += (wrong & kept).mean() > bound
     return breaks, np.mean(answered)
 
@@ -53,20 +55,25 @@ def test_bounds_hold_over_a_thousand_calibrations(rows, bound, overconfidence):
 
 
 def test_rows_needed():
-    assert [bounds.fewest_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [36, 72, 183, 368]
-    assert [bounds.comfortable_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
+    assert [learn_then_test.fewest_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
+        36,
+        72,
+        183,
+        368,
+    ]
+    assert [learn_then_test.comfortable_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
         114,
         258,
         650,
         1303,
     ]
-    assert bounds.fewest_rows(0.01, 0.05) == 299
+    assert learn_then_test.fewest_rows(0.01, 0.05) == 299
 
 
 @pytest.mark.parametrize(("rows", "most"), [(1000, 4), (5000, 38), (20_000, 176)])
 def test_how_many_disagreements_pass(rows, most):
     found = [
-        bounds.bound_disagreement(np.full(rows, 0.9), np.arange(rows) < count, 0.01)[0]
+        learn_then_test.bound_disagreement(np.full(rows, 0.9), np.arange(rows) < count, 0.01)[0]
         for count in (most, most + 1)
     ]
     assert found[0] == 0 and found[1] > 0.9
@@ -75,7 +82,7 @@ def test_how_many_disagreements_pass(rows, most):
 def test_ties_stay_together():
     scores = np.array([0.3, -0.3, 0.2999, -0.2999, 1, 0])
     assert is_referred(scores, (0.3, 0.3)).tolist() == [False, False, True, True, False, True]
-    assert is_referred(scores, (bounds.NEVER, 0)).tolist() == [True, False, True, False, True, True]
+    assert is_referred(scores, (learn_then_test.NEVER, 0)).tolist() == [True, False, True, False, True, True]
 
 
 def reviews(count, seed=0):

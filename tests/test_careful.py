@@ -6,13 +6,13 @@ import pytest
 from scipy.special import expit, logsumexp, softmax
 
 import tenor
-from tenor.cascade.engine import Cascade
+from tenor.cascade.cascade import Cascade
 from tenor.stages.careful import weights as w
-from tenor.stages.careful.network import read_clauses
-from tenor.stages.careful.words import MISSPELLING, fill_table, rows_of
+from tenor.stages.careful.bilstm import read_clauses
+from tenor.stages.careful.vocabulary import MISSPELLING, fill_table, rows_of
 from tenor.text.corpus import scan_corpus
-from tenor.training.adapting_careful import new_work
-from tenor.training.backpropagation import backpropagate
+from tenor.training.careful.backward import backpropagate
+from tenor.training.careful.finetune import new_work
 from tests.reference import clause_scores, network_outputs, path_scores
 from tests.test_api import MANY, TEXTS
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from tenor.chain.paths import backward, forward
-from tenor.jit import kernel
-from tenor.stages.hcrf import TRANSITIONS_SHAPE
-from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
+from tenor._jit.decorators import kernel
+from tenor.crf.forward_backward import backward, forward
+from tenor.crf.hcrf import TRANSITIONS_SHAPE
+from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.training.examples import UNLABELLED
-from tenor.training.gradient import new_lesson, review_gradient
+from tenor.training.hcrf_loss import new_lesson, review_gradient
 from tests.reference import clause_scores, path_scores
 
 

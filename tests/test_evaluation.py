@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from tenor.evaluation import Answers, balanced_accuracy, calibration, measure, paired_gain, share
+from tenor.evaluation.metrics import Answers, balanced_accuracy, calibration, measure, paired_gain, share
 
 
 def answered(labels, random, right=0.8):

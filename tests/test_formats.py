@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from tenor.tables.cells import as_strings, as_values
-from tenor.tables.json_objects import JsonObjects
-from tenor.tables.reading import open_table
-from tenor.tables.source import Reading, ReadOptions, string_schema
-from tenor.tables.writing import Target, open_writer
+from tenor.tables.json.objects import JsonObjects
+from tenor.tables.open_input import open_table
+from tenor.tables.open_output import Target, open_writer
+from tenor.tables.stream import Reading, ReadOptions, string_schema
 from tests.conftest import EXAMPLE, OURS, to_csv
 from tests.workbooks import zipped
 

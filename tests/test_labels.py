@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from tenor import LabelError
-from tenor.labels import read_labels
+from tenor.evaluation.labels import read_labels
 
 LETTERS = "+-0~?"  # positive, negative, neutral, mixed, unusable
 

@@ -9,8 +9,8 @@ import safetensors
 import safetensors.numpy
 
 import tenor
-from tenor.model import BUNDLED
-from tenor.model_file import FORMAT_VERSION, read_model, write_model
+from tenor.model.model import BUNDLED
+from tenor.model.persistence import FORMAT_VERSION, read_model, write_model
 from tenor.text.cues import PASSED
 from tests.test_api import TEXTS
 
@@ -24,7 +24,7 @@ def rewrite(path, change):
 
 
 def test_save_and_load(tmp_path, monkeypatch):
-    monkeypatch.setattr("tenor.model_file.__version__", read_model(BUNDLED)[1]["written_by"])
+    monkeypatch.setattr("tenor.model.persistence.__version__", read_model(BUNDLED)[1]["written_by"])
     tenor.load().save(tmp_path / "copy.tenor")
     assert [path.name for path in tmp_path.iterdir()] == ["copy.tenor"]
     assert (tmp_path / "copy.tenor").read_bytes() == BUNDLED.read_bytes()

@@ -212,7 +212,7 @@ def test_a_large_array_is_streamed_to_the_same_rows(score, monkeypatch, small_bl
     rows = [row | {"x": float("nan"), "y": '\\ud83d": NaN, 😀', "z": 4.5} for row in ROWS] * 9
     content = json.dumps([*rows, {"text": "Cut off \ud83d"}], indent=indent)
     whole = score(content, name="a.json").theirs
-    monkeypatch.setattr("tenor.tables.json_values.MAX_ROW_BYTES", 1000)
+    monkeypatch.setattr("tenor.tables.json.values.MAX_ROW_BYTES", 1000)
     *streamed, last = score(content, name="a.json").theirs
     assert streamed == whole[:-1] and last[0] == "Cut off \ufffd"
     assert "not valid JSON" in score(content[:-9], name="a.json").error

@@ -10,7 +10,7 @@ from babel.dates import format_date
 from scipy.stats import fisher_exact
 
 import tenor
-from tenor.report.contrasts import fisher, real
+from tenor.evaluation.significance import fisher, real
 from tenor.report.dates import AmbiguousDatesError, read_dates
 from tests.conftest import parse_csv, to_csv
 

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tenor
-from tenor.jit import kernel
+from tenor._jit.decorators import kernel
 from tenor.text import kinds
 from tenor.text.clauses import CONTRASTING_SENTENCE, NEW_SENTENCE, SAME_SENTENCE
 from tenor.text.corpus import scan_corpus
-from tenor.text.keys import ascii_key
+from tenor.text.hashing import ascii_key
 from tenor.text.scanner import current_alphabet, new_scan, scan_text
 from tests.strategies import messy_texts
 

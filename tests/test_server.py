@@ -17,8 +17,8 @@ from http.client import HTTPResponse
 import pytest
 
 import tenor
-from tenor.server import gate
-from tenor.server.messages import AnalyzeReply, Result, Sentence
+from tenor.server import middleware
+from tenor.server.schemas import AnalyzeReply, Result, Sentence
 from tests.conftest import OURS
 from tests.docs import page, run_examples
 from tests.serving import served
@@ -275,8 +275,8 @@ def test_a_burst_of_quick_requests_is_shed_too():
 
 
 def test_a_stalled_body_times_out_and_a_fault_is_logged_without_its_message(monkeypatch, caplog):
-    monkeypatch.setattr(gate, "PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr(gate, "_LINGER_SECONDS", 0.05)
+    monkeypatch.setattr(middleware, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(middleware, "_LINGER_SECONDS", 0.05)
     scope = {"method": "POST", "path": "/score", "headers": [(b"content-type", b"application/json")]}
     sent, arriving = asyncio.Queue(), asyncio.Queue()
 
@@ -284,7 +284,7 @@ def test_a_stalled_body_times_out_and_a_fault_is_logged_without_its_message(monk
         raise KeyError(scope["body"])
 
     async def twice():
-        guarded = gate.Gate(broken, None, "localhost", 1)
+        guarded = middleware.Gate(broken, None, "localhost", 1)
         await guarded(scope, arriving.get, sent.put)
         arriving.put_nowait({"type": "http.request", "body": b"a private review", "more_body": False})
         await guarded(scope, arriving.get, sent.put)

@@ -10,7 +10,7 @@ import tenor
 from benchmarks.report import PLANTED, false_alarms, flagged
 from recipes import corpora
 from recipes.measures import balanced_accuracy
-from tenor.evaluation import answers_of
+from tenor.evaluation.metrics import answers_of
 from tests.conftest import SHARED, needs_shared
 from tests.test_calibrating import allowed_breaks, broken_bounds
 

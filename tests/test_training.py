@@ -5,20 +5,20 @@ import numpy as np
 import pytest
 
 import tenor
-from recipes.asides import asides
-from tenor.cascade.engine import Cascade
-from tenor.parallel import checkpoint, stoppable_map
-from tenor.stages.verdicts import NEGATIVE, NEUTRAL, POSITIVE
+from recipes.weak_labels import asides
+from tenor._utils.parallel import checkpoint, stoppable_map
+from tenor.cascade.cascade import Cascade
+from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.corpus import scan_corpus
-from tenor.text.keys import ascii_key
+from tenor.text.hashing import ascii_key
 from tenor.text.scanner import current_alphabet
-from tenor.training import vocabulary
 from tenor.training.calibration import fit_head, observe
-from tenor.training.descent import Schedule
 from tenor.training.examples import UNLABELLED, SentenceLabel, prepare
-from tenor.training.fitting import fit_weights
-from tenor.training.language import familiar_words
-from tenor.training.material import Material
+from tenor.training.fast import vocabulary
+from tenor.training.fast.fit import fit_weights
+from tenor.training.fast.language_id import familiar_words
+from tenor.training.fast.sgd import Schedule
+from tenor.training.shards import Material
 
 WORDS = {
     POSITIVE: ["sunny", "crisp", "plush"],

@@ -11,8 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.svm import SVC, LinearSVC
 
-from tenor.cascade.reject import rejected, tune_thresholds
+from tenor.cascade.reject import rejected
 from tenor.estimators import BagOfWords, DiffPosNeg, TwoStageClassifier, WekaNaiveBayes, WekaSVM, weka
+from tenor.estimators.reject_thresholds import tune_thresholds
 from tests.toy_reviews import toy_reviews
 
 TEXTS, LABELS = toy_reviews(200)

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 import tenor
 from tenor.estimators import TenorClassifier
 from tenor.text.scanner import current_alphabet
-from tenor.training import material
+from tenor.training import shards
 from tenor.training.folds import deal_folds, group_copies
 from tests.conftest import OURS, parse_csv, to_csv
 
@@ -142,7 +142,7 @@ def test_imbalanced_classes():
 
 
 def test_a_large_training_file_is_learned_in_parts(monkeypatch):
-    monkeypatch.setattr(material, "PART_CHARACTERS", 5000)
+    monkeypatch.setattr(shards, "PART_CHARACTERS", 5000)
     for from_scratch in (False, True):
         assert accuracy(tenor.train(*reviews(600), from_scratch=from_scratch), *reviews(100, 1)) > 0.95
 

@@ -36,23 +36,23 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tenor.calibrating import calibrate
-    from tenor.cascade.evidence import Phrase
-    from tenor.model import Model, analyze, load, score, score_sentences
+    from tenor.model.model import Model, analyze, load, score, score_sentences
+    from tenor.model.phrases import Phrase
+    from tenor.model.results import Review, Sentence
     from tenor.report.page import make_report
-    from tenor.results import Review, Sentence
-    from tenor.second.stage import SecondStage
-    from tenor.training.training import train
+    from tenor.risk_control.thresholds import calibrate
+    from tenor.second_stage.stage import SecondStage
+    from tenor.training.train import train
 else:
     # Each loads on first use: scoring should not wait for SciPy, nor the command's Ctrl-C for Numba.
     _HOMES = {
-        **dict.fromkeys(["Model", "analyze", "load", "score", "score_sentences"], "model"),
-        **dict.fromkeys(["Review", "Sentence"], "results"),
-        "Phrase": "cascade.evidence",
-        "SecondStage": "second.stage",
-        "calibrate": "calibrating",
+        **dict.fromkeys(["Model", "analyze", "load", "score", "score_sentences"], "model.model"),
+        **dict.fromkeys(["Review", "Sentence"], "model.results"),
+        "Phrase": "model.phrases",
+        "SecondStage": "second_stage.stage",
+        "calibrate": "risk_control.thresholds",
         "make_report": "report.page",
-        "train": "training.training",
+        "train": "training.train",
     }
 
     def __getattr__(name: str) -> Any:

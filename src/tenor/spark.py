@@ -10,10 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from tenor.cascade.engine import Mode
+from tenor.cascade.cascade import Mode
 from tenor.errors import TenorError, missing_extra
-from tenor.model import Model, as_model
-from tenor.score_blocks import Scorer, join_texts
+from tenor.jobs.score_batch import Scorer, join_texts
+from tenor.model.model import Model, as_model
 from tenor.tables.columns import named_field
 from tenor.tables.fields import Field, fields_of
 from tenor.tables.names import without_clash

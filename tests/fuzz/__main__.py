@@ -14,7 +14,7 @@ _MOST_BYTES, _CASE_SECONDS, _COMPILE_SECONDS = 4 << 30, 20, 300
 def fuzz(folder, scale, seed, chosen):
     import numpy as np
 
-    from tenor.tables.csv_kernels import sound_rows
+    from tenor.tables.csv.kernels import sound_rows
     from tests.fuzz import models, tables, texts
 
     try:  # were the checks off, all would pass

@@ -9,8 +9,8 @@ import numpy as np
 import safetensors.numpy
 
 import tenor
-from tenor.cascade.engine import MODES
-from tenor.model_file import _TWO_STAGES, _checksum
+from tenor.cascade.cascade import MODES
+from tenor.model.persistence import _TWO_STAGES, _checksum
 from tests.fuzz.tables import mangled, run
 from tests.fuzz.texts import check, some_bytes
 from tests.toy_reviews import toy_reviews

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 import tenor
-from tenor.cascade import engine
+from tenor.cascade import cascade
 from tenor.text.batches import Texts, read_only
 from tenor.text.spans import spans_of
 from tests.strategies import PIECES
 
-engine._USUAL_BYTES = -1
+cascade._USUAL_BYTES = -1
 _BROKEN = [
     b"\xf0\x9f",
     b"\xf4\x90\x80\x80",
@@ -54,12 +54,12 @@ def _with_odd_tables(seed):
     cues = real.alphabet.cues ^ noise.integers(0, 1 << 23, len(real.alphabet.cues))
     alphabet = real.alphabet._replace(cues=cues, **({"characters": characters} if seed % 2 else {}))
     assert alphabet.fault() is None
-    return engine.Cascade(alphabet, real.fast, real.careful)
+    return cascade.Cascade(alphabet, real.fast, real.careful)
 
 
 def junk(draw, _):
     cascade = tenor.load().cascade if draw.random() < 0.5 else _with_odd_tables(draw.randrange(20))
-    return check(cascade, some_bytes(draw), draw.choice(list(engine.MODES)))
+    return check(cascade, some_bytes(draw), draw.choice(list(cascade.MODES)))
 
 
 def repeats(draw, _):

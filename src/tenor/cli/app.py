@@ -8,8 +8,8 @@ from tenor.cli import reproduce
 from tenor.cli.calibrate import calibrate
 from tenor.cli.evaluate import evaluate
 from tenor.cli.explain import explain
-from tenor.cli.groups import with_groups
 from tenor.cli.info import info
+from tenor.cli.option_groups import with_groups
 from tenor.cli.report import report
 from tenor.cli.score import score
 from tenor.cli.serve import serve

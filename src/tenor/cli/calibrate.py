@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from tenor.cli import options as o
-from tenor.cli import second as s
-from tenor.cli.figures import print_calibration
+from tenor.cli import second_stage as s
+from tenor.cli.formatting import print_calibration
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
-from tenor.model import load
-from tenor.second.stage import Run
-from tenor.tables.writing import check_not_data, check_output
+from tenor.model.model import load
+from tenor.second_stage.stage import Run
+from tenor.tables.open_output import check_not_data, check_output
 
 
 def calibrate(
@@ -43,8 +43,8 @@ def calibrate(
     threads: o.ThreadsOption = None,
 ) -> None:
     """Choose which rows tenor answers itself, with a certified bound or within a budget."""
-    from tenor.calibrating import Wish, calibrate_model  # SciPy would slow the other commands
-    from tenor.training.training import Progress
+    from tenor.risk_control.thresholds import Wish, calibrate_model  # SciPy would slow the other commands
+    from tenor.training.train import Progress
 
     sources, state, base, run = o.input_paths(files), Progress("Scoring"), load(model), Run()
     wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)

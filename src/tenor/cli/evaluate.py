@@ -7,16 +7,16 @@ from typing import Annotated
 import typer
 
 from tenor.cli import options as o
-from tenor.cli import second as s
-from tenor.cli.figures import print_evaluation
+from tenor.cli import second_stage as s
+from tenor.cli.formatting import print_evaluation
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import progress, say_how_read
 from tenor.errors import LabelError, TenorError
-from tenor.evaluation import answers_of, measure
-from tenor.labelled_file import write_answers
-from tenor.model import load
-from tenor.tables.source import Reading
-from tenor.tables.writing import Target, check_output
+from tenor.evaluation.metrics import answers_of, measure
+from tenor.jobs.labelled_file import write_answers
+from tenor.model.model import load
+from tenor.tables.open_output import Target, check_output
+from tenor.tables.stream import Reading
 
 
 def evaluate(
@@ -43,7 +43,7 @@ def evaluate(
     threads: o.ThreadsOption = None,
 ) -> None:
     """Measure a model, or training itself, on a file of labelled reviews."""
-    from tenor.training.training import Progress, Settings, out_of_fold  # SciPy would slow the other commands
+    from tenor.training.train import Progress, Settings, out_of_fold  # SciPy would slow the other commands
 
     if not folds and (from_scratch or not balance):
         raise TenorError("--from-scratch and --no-balance are for training, so they need --folds.")

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from tenor.cascade.evidence import Phrase
 from tenor.cli.options import JsonOption, ModelOption, ModeOption
 from tenor.cli.terminal import printable
-from tenor.model import load
-from tenor.results import Review
+from tenor.model.model import load
+from tenor.model.phrases import Phrase
+from tenor.model.results import Review
 from tenor.tables.encoding import utf8_chunks
-from tenor.tables.source import Reading
+from tenor.tables.stream import Reading
 
 _COLOURS = {"positive": "green", "negative": "red", "neutral": "default", "mixed": "yellow"}
 _REASONS = {

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from tenor.cli.figures import one_line, percent
+from tenor.cli.formatting import one_line, percent
 from tenor.cli.options import JsonOption
-from tenor.model import BUNDLED
-from tenor.model_file import read_model
+from tenor.model.model import BUNDLED
+from tenor.model.persistence import read_model
 
 _DEEPEST = 6
 

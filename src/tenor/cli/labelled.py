@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from tenor.cli.figures import say_labels
-from tenor.cli.groups import Group
+from tenor.cli.formatting import say_labels
+from tenor.cli.option_groups import Group
 from tenor.cli.options import FileOptions, ScaleOption, parse_mapping, parse_scale
 from tenor.cli.terminal import reading_aloud
-from tenor.labelled_file import LabelledFile, read_labelled
-from tenor.labels import Labels, read_labels
+from tenor.evaluation.labels import Labels, read_labels
+from tenor.jobs.labelled_file import LabelledFile, read_labelled
 
 
 @dataclass

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from tenor.cascade.engine import Mode
-from tenor.cli.groups import Group
+from tenor.cascade.cascade import Mode
+from tenor.cli.option_groups import Group
 from tenor.errors import LabelError, TableError
 from tenor.tables.formats import READABLE
-from tenor.tables.source import MAX_HEADER_ROW, ReadOptions
+from tenor.tables.stream import MAX_HEADER_ROW, ReadOptions
 
 ModelOption = Annotated[
     Path | None, typer.Option("--model", help="A model file. The default is the bundled English model.")

@@ -10,9 +10,9 @@ import typer
 from tenor.cli import options as o
 from tenor.cli.terminal import counted, progress, reading_aloud, say
 from tenor.errors import TenorError
-from tenor.model import load
-from tenor.tables.source import columns_of
-from tenor.tables.writing import Target, check_not_data, check_output, open_writer
+from tenor.model.model import load
+from tenor.tables.open_output import Target, check_not_data, check_output, open_writer
+from tenor.tables.stream import columns_of
 
 
 def report(
@@ -48,8 +48,8 @@ def report(
 ) -> None:
     """Write one page that says what people complain about, even in their five-star reviews."""
     # SciPy and matplotlib would slow the other commands.
-    from tenor.report.file import read_columns
     from tenor.report.findings import find
+    from tenor.report.inputs import read_columns
     from tenor.report.page import Report
 
     started, sources, table = time.perf_counter(), o.input_paths(files), themes and Target(themes)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tenor.atomic import write_whole
+from tenor._utils.atomic import write_whole
 from tenor.cli.options import ThreadsOption
 from tenor.cli.terminal import printable, progress, say
 from tenor.errors import TenorError

@@ -8,17 +8,17 @@ from typing import IO, Annotated, cast
 
 import typer
 
-from tenor.cascade.scoring import NOTES, REMARKS
+from tenor.cascade.records import NOTES, REMARKS
 from tenor.cli import options as o
-from tenor.cli import second as s
+from tenor.cli import second_stage as s
 from tenor.cli.terminal import PrintableStream, counted, progress, say, say_how_read
 from tenor.errors import TableError
-from tenor.model import load
-from tenor.score_blocks import Scorer
-from tenor.score_file import Tally, score_file
-from tenor.stages.verdicts import SENTIMENTS
+from tenor.jobs.score_batch import Scorer
+from tenor.jobs.score_file import Tally, score_file
+from tenor.model.model import load
+from tenor.stages.heads import SENTIMENTS
 from tenor.tables.formats import WRITABLE
-from tenor.tables.writing import Target
+from tenor.tables.open_output import Target
 
 
 def _summarise(tally: Tally, target: Target, seconds: float) -> None:

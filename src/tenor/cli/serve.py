@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
+from tenor._utils.parallel import thread_count
 from tenor.cli import options as o
-from tenor.cli.second import SecondOptions, say_calls
+from tenor.cli.second_stage import SecondOptions, say_calls
 from tenor.cli.terminal import say
 from tenor.errors import TenorError, missing_extra
-from tenor.model import load
-from tenor.parallel import thread_count
+from tenor.model.model import load
 
 
 def serve(
@@ -36,10 +36,10 @@ def serve(
 ) -> None:
     """Score and analyze reviews over HTTP."""
     try:
-        from tenor.server.answers import Answers
         from tenor.server.app import make_app
-        from tenor.server.gate import Gate, log
-        from tenor.server.listening import address_of, listen, server_for
+        from tenor.server.handlers import Answers
+        from tenor.server.middleware import Gate, log
+        from tenor.server.run import address_of, listen, server_for
     except ImportError as error:
         raise missing_extra("tenor serve", "serve") from error
 

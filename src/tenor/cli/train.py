@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from tenor.cli import options as o
-from tenor.cli.figures import print_training
+from tenor.cli.formatting import print_training
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
-from tenor.model import load
-from tenor.tables.writing import check_not_data, check_output
+from tenor.model.model import load
+from tenor.tables.open_output import check_not_data, check_output
 
 _LEFT_OUT = {"empty": "with no text to judge", "too_long": "with a text over 10 MB"}
 
@@ -31,7 +31,7 @@ def train(
     threads: o.ThreadsOption = None,
 ) -> None:
     """Learn your own domain from a file of labelled reviews, and say whether it helped."""
-    from tenor.training.training import Progress, Settings, train_model  # SciPy would slow the other commands
+    from tenor.training.train import Progress, Settings, train_model  # SciPy would slow the other commands
 
     started, sources, state = time.perf_counter(), o.input_paths(files), Progress()
     check_output(sources, reader.options, output)

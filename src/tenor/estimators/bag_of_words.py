@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
+from tenor._utils.typing import Array
 from tenor.estimators.documents import (
     TakesText,
     count_matrix,
@@ -15,7 +16,6 @@ from tenor.estimators.documents import (
     read_words,
     two_classes,
 )
-from tenor.jit import Array
 from tenor.text.batches import text_list
 
 

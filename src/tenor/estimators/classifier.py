@@ -8,16 +8,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tenor.cascade.engine import Mode
+from tenor._utils.typing import Array
+from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError
 from tenor.estimators.documents import TakesText
-from tenor.evaluation import answers_of
-from tenor.jit import Array
-from tenor.labels import UNUSABLE, Scale, read_labels
-from tenor.model import Model
-from tenor.stages.verdicts import MIXED, NEGATIVE, NEUTRAL, POSITIVE
+from tenor.evaluation.labels import UNUSABLE, Scale, read_labels
+from tenor.evaluation.metrics import answers_of
+from tenor.model.model import Model
+from tenor.stages.heads import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.batches import text_list
-from tenor.training.training import Progress, Settings, train_model
+from tenor.training.train import Progress, Settings, train_model
 
 
 def _has_two_classes(estimator: "TenorClassifier") -> bool:

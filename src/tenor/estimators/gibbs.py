@@ -10,8 +10,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from tenor.jit import Array, inlined, kernel
-from tenor.simd import count_bits, multiply, operation, pointer, prefetch, shift_right, splat
+from tenor._jit.decorators import inlined, kernel
+from tenor._jit.simd import count_bits, multiply, operation, pointer, prefetch, shift_right, splat
+from tenor._utils.typing import Array
 
 LANES = 16
 # n[k] is in the thousands, so its reciprocal is refreshed only this often.

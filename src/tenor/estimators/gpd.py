@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.chain.paths import backward, forward
-from tenor.chain.ragged import exponentiate
-from tenor.jit import Array, inlined, kernel
+from tenor._jit.decorators import inlined, kernel
+from tenor._utils.typing import Array
+from tenor.crf.batched import exponentiate
+from tenor.crf.forward_backward import backward, forward
 
 
 class Training(NamedTuple):

@@ -7,12 +7,12 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from tenor.chain.ragged import Posteriors, posteriors
+from tenor._utils.typing import Array
+from tenor.crf.batched import Posteriors, posteriors
 from tenor.errors import TenorError
 from tenor.estimators import gpd
 from tenor.estimators.documents import Words, frequent_words, read_words, two_classes
 from tenor.estimators.sentence_models import ChainClassifier, Steps, log_shares, make_steps
-from tenor.jit import Array
 from tenor.stages.fast.features import NEGATED
 from tenor.text.batches import encode, text_list
 from tenor.text.clauses import LINKS

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from tenor._utils.typing import Array
 from tenor.estimators.documents import TakesText
-from tenor.jit import Array
 from tenor.text import kinds
 from tenor.text.batches import text_list
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.keys import ascii_key, places_in
+from tenor.text.hashing import ascii_key, places_in
 from tenor.text.scanner import current_alphabet
 
 # Liu (2010) gives the rules; these cue words are ours.

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from tenor._utils.parallel import ordered_map, thread_count
+from tenor._utils.typing import Array
 from tenor.estimators.documents import TakesText, frequent_words, read_words
 from tenor.estimators.gibbs import LANES, Chain, sweep
-from tenor.jit import Array
-from tenor.parallel import ordered_map, thread_count
 from tenor.text.batches import encode, text_list
-from tenor.text.keys import places_in
+from tenor.text.hashing import places_in
 
 # Texts and words are each cut into this many groups, however many threads there are. Cells that share
 # neither can be sampled side by side, so the result does not depend on the threads.

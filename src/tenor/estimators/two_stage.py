@@ -11,13 +11,14 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from tenor.cascade.reject import rejected, tune_thresholds
+from tenor._utils.typing import Array
+from tenor.cascade.reject import rejected
 from tenor.errors import TenorError
 from tenor.estimators.bag_of_words import BagOfWords
 from tenor.estimators.documents import TakesText, two_classes
 from tenor.estimators.opinion import DiffPosNeg
+from tenor.estimators.reject_thresholds import tune_thresholds
 from tenor.estimators.weka import WekaNaiveBayes, WekaSVM
-from tenor.jit import Array
 from tenor.text.batches import text_list
 
 

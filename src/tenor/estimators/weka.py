@@ -12,8 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from tenor._utils.typing import Array
 from tenor.estimators.documents import two_classes
-from tenor.jit import Array
 
 _CELLS_AT_ONCE = 1 << 22
 _DEFAULT_STEP, _LEAST_DENSITY = 0.01, 1e-75

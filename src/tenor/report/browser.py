@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tenor.evaluation import Figures
+from tenor.evaluation.metrics import Figures
 from tenor.report.findings import SECTIONS, Findings, shortened
 
 _MOST_REVIEWS, _MOST_BYTES, _LONGEST, _EACH_THEME = 8000, 5_000_000, 5000, 12

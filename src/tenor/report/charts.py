@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tenor.evaluation import Figures, share_of
+from tenor.evaluation.metrics import Figures, share_of
 
 # Told apart without colour vision too, by line and marker.
 _STYLES = {"bad": ("#b4500a", "-", "v"), "good": ("#0b5fb0", "--", "o")}

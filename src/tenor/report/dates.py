@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from tenor._utils.typing import Array
 from tenor.errors import TenorError
-from tenor.jit import Array
 from tenor.report.months import months_of
 
 DateOrder = Literal["dmy", "mdy", "ymd"]

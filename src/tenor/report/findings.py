@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenor.cascade.engine import Mode
+from tenor._utils.typing import Array
+from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError, TenorError
-from tenor.evaluation import Answers, Figures, answers_of, measure, share_of
-from tenor.jit import Array
-from tenor.labels import UNUSABLE, Scale, read_labels
-from tenor.model import Model
+from tenor.evaluation.labels import UNUSABLE, Scale, read_labels
+from tenor.evaluation.metrics import Answers, Figures, answers_of, measure, share_of
+from tenor.model.model import Model
+from tenor.model.results import REVIEW_SCHEMA, reviews_of
 from tenor.report.dates import AmbiguousDatesError, DateOrder, lack_years, read_dates
 from tenor.report.groups import compare_groups
 from tenor.report.terms import find_terms
 from tenor.report.themes import Sentences, Theme, find_themes
 from tenor.report.trends import over_time
-from tenor.results import REVIEW_SCHEMA, reviews_of
-from tenor.stages.verdicts import NEGATIVE, POSITIVE, SENTIMENTS
+from tenor.stages.heads import NEGATIVE, POSITIVE, SENTIMENTS
 
 KINDS = {"complaint": -1, "praise": 1}
 SECTIONS = ("complaints", "praise", "hidden_complaints", "still_liked")  # the figures that list themes

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tenor.evaluation import Figures, share_of
-from tenor.jit import Array
-from tenor.report.contrasts import fisher, real, tally
+from tenor._utils.typing import Array
+from tenor.evaluation.metrics import Figures, share_of
+from tenor.evaluation.significance import fisher, real
+from tenor.report.tally import tally
 
 LEAST_REVIEWS, MOST_GROUPS = 30, 40
 _MOST_APART = 3

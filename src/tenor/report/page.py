@@ -10,11 +10,11 @@ from typing import Any
 import jinja2
 import pyarrow as pa
 
-from tenor.atomic import write_whole
-from tenor.cascade.engine import Mode
-from tenor.evaluation import Figures
-from tenor.labels import Scale
-from tenor.model import Model, as_model
+from tenor._utils.atomic import write_whole
+from tenor.cascade.cascade import Mode
+from tenor.evaluation.labels import Scale
+from tenor.evaluation.metrics import Figures
+from tenor.model.model import Model, as_model
 from tenor.report.browser import browsable
 from tenor.report.charts import time_chart
 from tenor.report.dates import DateOrder

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from tenor.jit import Array
+from tenor._utils.typing import Array
 from tenor.report.vocabulary import generic_words, meanings_of, stems
 from tenor.text import kinds
 from tenor.text.batches import batches, to_texts

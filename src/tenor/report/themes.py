@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tenor.jit import Array
+from tenor._utils.typing import Array
 from tenor.report.terms import Terms
 
 MOST_THEMES = 300

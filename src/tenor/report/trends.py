@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tenor.evaluation import Figures, share_of
-from tenor.jit import Array
-from tenor.report.contrasts import fisher, real, tally
+from tenor._utils.typing import Array
+from tenor.evaluation.metrics import Figures, share_of
+from tenor.evaluation.significance import fisher, real
+from tenor.report.tally import tally
 
 # The longest span, in days, that each unit serves.
 _UNITS = {"day": 21, "week": 182, "month": 3 * 366, "quarter": 12 * 366, "year": np.inf}

@@ -7,8 +7,8 @@ import numpy as np
 import safetensors.numpy
 import snowballstemmer
 
-from tenor.jit import Array
-from tenor.text.keys import places_in
+from tenor._utils.typing import Array
+from tenor.text.hashing import places_in
 
 _FOLDER = Path(__file__).parent
 MEANINGS = _FOLDER / "meanings.safetensors"

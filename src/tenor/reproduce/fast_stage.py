@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tenor.jit import Array
-from tenor.model import Model
-from tenor.stages.verdicts import NEGATIVE, POSITIVE
-from tenor.training.material import Rows
-from tenor.training.scratch import from_scratch
+from tenor._utils.typing import Array
+from tenor.model.model import Model
+from tenor.stages.heads import NEGATIVE, POSITIVE
+from tenor.training.fast.scratch import from_scratch
+from tenor.training.shards import Rows
 
 
 def fast_stage_answers(texts: Array, labels: Array, new_texts: Array) -> Array:

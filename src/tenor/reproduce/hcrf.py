@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from tenor._utils.typing import Array
 from tenor.estimators import HCRFClassifier, SentenceHMMClassifier
 from tenor.estimators.documents import count_matrix, frequent_words, read_words
-from tenor.jit import Array
 from tenor.reproduce import published
 from tenor.reproduce.fast_stage import fast_stage_answers
 from tenor.reproduce.folds import Experiment, Fold, table

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
+from tenor._utils.typing import Array
 from tenor.errors import TableError
-from tenor.file_texts import find_text, texts_of
-from tenor.jit import Array
+from tenor.jobs.file_texts import find_text, texts_of
 from tenor.tables.cells import as_strings
 from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed, plain_name
-from tenor.tables.reading import open_table
-from tenor.tables.source import Reading, ReadOptions
+from tenor.tables.open_input import open_table
+from tenor.tables.stream import Reading, ReadOptions
 from tenor.text.batches import text_list
 
 FOLDS, SEED = 10, 0

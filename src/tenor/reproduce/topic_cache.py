@@ -9,7 +9,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from tenor.atomic import atomic_path
+from tenor._utils.atomic import atomic_path
 from tenor.estimators.topics import LDATopics
 from tenor.text.batches import encode
 

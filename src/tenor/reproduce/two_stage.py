@@ -14,9 +14,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_union
 from sklearn.preprocessing import FunctionTransformer
 
-from tenor.cascade.reject import rejected, tune_thresholds
+from tenor._utils.typing import Array
+from tenor.cascade.reject import rejected
 from tenor.estimators import BagOfWords, DiffPosNeg, LDATopics, TwoStageClassifier, WekaNaiveBayes, WekaSVM
-from tenor.jit import Array
+from tenor.estimators.reject_thresholds import tune_thresholds
 from tenor.reproduce import published
 from tenor.reproduce.fast_stage import fast_stage_answers
 from tenor.reproduce.folds import Experiment, Fold, table

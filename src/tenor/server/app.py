@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from starlette.routing import Route
 
 from tenor.errors import TenorError
-from tenor.server.answers import Answers
-from tenor.server.gate import MOST_BODY_BYTES
-from tenor.server.messages import AnalyzeReply, AnalyzeRequest, Refusal, ScoreReply, ScoreRequest
+from tenor.server.handlers import Answers
+from tenor.server.middleware import MOST_BODY_BYTES
+from tenor.server.schemas import AnalyzeReply, AnalyzeRequest, Refusal, ScoreReply, ScoreRequest
 from tenor.tables.cells import to_json, utf8
 from tenor.version import __version__
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import simplejson
 
-from tenor.arrays import bitmap, flags_of, number_array, numbers_of, strings
-from tenor.tables.source import Column
+from tenor._utils.arrow import bitmap, flags_of, number_array, numbers_of, strings
+from tenor.tables.stream import Column
 
 # A key that one JSON object lacks, which is not the same as null.
 ABSENT = msgspec.UNSET

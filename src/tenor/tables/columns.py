@@ -11,7 +11,7 @@ from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, as_values, cell_text, take
 from tenor.tables.fields import Field, fields_of, holds_objects
 from tenor.tables.names import export_column, listed, names_text, plain_name, role_names
-from tenor.tables.source import Column, Source
+from tenor.tables.stream import Column, Source
 from tenor.tables.text_column import OpinionTest, choose_text, is_machine_data
 
 SAMPLE_CELLS = 200

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tenor.arrays import number_array, strings
+from tenor._utils.arrow import number_array, strings
 from tenor.tables.names import plain_name, without_clash
-from tenor.tables.source import Reading, Source
 from tenor.tables.spool import Spool
+from tenor.tables.stream import Reading, Source
 
 _FILE = None  # the key of our own column
 

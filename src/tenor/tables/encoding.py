@@ -9,9 +9,9 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from tenor.arrays import string_array
+from tenor._utils.arrow import string_array
 from tenor.errors import TableError
-from tenor.tables.source import BLOCK_BYTES, Reading
+from tenor.tables.stream import BLOCK_BYTES, Reading
 
 # What Excel and Notepad write. Left to choose from all it knows, chardet misreads more short files.
 _SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from tenor.tables.cells import ABSENT, as_strings, as_values
-from tenor.tables.source import Block, Column, KeyPath
+from tenor.tables.stream import Block, Column, KeyPath
 
 
 def holds_objects(cell: Any) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 from tenor.tables.cells import cell_text
 from tenor.tables.header import TOP_ROWS, describe_or_ask, find_header
 from tenor.tables.rows import extent
-from tenor.tables.source import BLOCK_BYTES, BLOCK_CELLS, Reading, ReadOptions, Source
 from tenor.tables.spool import Spool
+from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, Reading, ReadOptions, Source
 
 
 def top_texts(rows: Iterable[Sequence[Any]]) -> list[list[str]]:

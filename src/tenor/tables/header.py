@@ -17,7 +17,7 @@ from tenor.tables.rows import (
     is_number,
     is_sentence,
 )
-from tenor.tables.source import ReadOptions
+from tenor.tables.stream import ReadOptions
 from tenor.tables.surveys import count_extra_rows, with_second_row
 
 # The top rows are searched for a header. One that lies further down than the sample is only suggested.

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 from tenor.errors import TableError
 from tenor.tables.formats import WORKBOOKS, format_of
-from tenor.tables.source import ReadOptions
+from tenor.tables.stream import ReadOptions
 
 # Hidden files, what macOS adds to an archive, and Excel's mark on an open workbook.
 _HIDDEN = (".", "__MACOSX", "~$")

@@ -1,11 +1,17 @@
-"""Reading Parquet."""
+"""Reading and writing Parquet."""
 
 from collections.abc import Iterator
 from typing import IO
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tenor.tables.source import BLOCK_BYTES, Block, Reading, Source
+from tenor.tables.cells import as_arrow
+from tenor.tables.names import distinct
+from tenor.tables.stream import BLOCK_BYTES, Block, Reading, Source
+from tenor.tables.writer import Writer
+
+_ROW_GROUP_BYTES = 1 << 25
 
 
 def _blocks(file: pq.ParquetFile, reading: Reading) -> Iterator[Block]:
@@ -23,3 +29,32 @@ def _blocks(file: pq.ParquetFile, reading: Reading) -> Iterator[Block]:
 def read_parquet(stream: IO[bytes], reading: Reading) -> Source:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
     return Source(file.schema_arrow, _blocks(file, reading))
+
+
+class ParquetWriter(Writer):
+    def __init__(self, file: IO[bytes], schema: pa.Schema) -> None:
+        import pyarrow.parquet as pq
+
+        fields = (field.with_name(name) for field, name in zip(schema, distinct(schema.names), strict=True))
+        self._schema = pa.schema(fields, schema.metadata)
+        self._writer = pq.ParquetWriter(file, self._schema)
+        self._waiting: list[pa.RecordBatch] = []
+        self._waiting_bytes = 0
+
+    def encode(self, block: Block) -> pa.RecordBatch:
+        columns = [as_arrow(column, kind) for column, kind in zip(block, self._schema.types, strict=True)]
+        return pa.record_batch(columns, schema=self._schema)
+
+    def write(self, encoded: pa.RecordBatch) -> None:
+        self._waiting.append(encoded)
+        self._waiting_bytes += encoded.nbytes
+        if self._waiting_bytes > _ROW_GROUP_BYTES:
+            self.finish()
+
+    def finish(self) -> None:
+        if self._waiting:
+            self._writer.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting, self._waiting_bytes = [], 0
+
+    def close(self) -> None:
+        self._writer.close()

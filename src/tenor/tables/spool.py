@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tenor.arrays import bitmap, number_array, strings
+from tenor._utils.arrow import bitmap, number_array, strings
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, STRING_TYPES, as_values, decoded
-from tenor.tables.source import BLOCK_CELLS, MAX_COLUMNS, Block, Column, KeyPath, Reading, Source, check_width
+from tenor.tables.stream import BLOCK_CELLS, MAX_COLUMNS, Block, Column, KeyPath, Reading, Source, check_width
 
 MAX_DEPTH = 200
 TOO_DEEP = f"nested too deeply: the limit is {MAX_DEPTH} levels"

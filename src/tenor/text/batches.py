@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from tenor.arrays import flags_of
+from tenor._utils.arrow import flags_of
+from tenor._utils.typing import Array
 from tenor.errors import TenorError
-from tenor.jit import Array
 
 # A batch takes a few milliseconds: enough to hide Python's overhead, and short enough to share out.
 BATCH_BYTES = 1 << 22

@@ -8,7 +8,8 @@ import unicodedata
 
 import numpy as np
 
-from tenor.jit import Array, inlined
+from tenor._jit.decorators import inlined
+from tenor._utils.typing import Array
 
 SPACE, NEWLINE, IGNORED, LETTER, MARK, UNSPACED, DIGIT, PICTURE, PUNCTUATION = range(9)
 

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from tenor.jit import Array, inlined
-from tenor.simd import WINDOW, between, lowest_bit
+from tenor._jit.decorators import inlined
+from tenor._jit.simd import WINDOW, between, lowest_bit
+from tenor._utils.typing import Array
 from tenor.text import kinds
 from tenor.text.cues import ABBREVIATION, CONCESSION, STARTER, TITLE, find_cue
-from tenor.text.reading import is_letter, is_lower, is_upper
-from tenor.text.tokens import FIRST_TOKEN, Tokens
+from tenor.text.tokenizer.tokenize import FIRST_TOKEN, Tokens
+from tenor.text.tokenizer.utf8 import is_letter, is_lower, is_upper
 
 # How a clause is linked to the one before it.
 NEW_SENTENCE = 0

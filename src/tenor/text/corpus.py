@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array, kernel
-from tenor.simd import WINDOW
+from tenor._jit.decorators import kernel
+from tenor._jit.simd import WINDOW
+from tenor._utils.typing import Array
 from tenor.text import kinds
 from tenor.text.batches import Texts, batches, to_texts
 from tenor.text.scanner import Alphabet, Scan, new_scan, scan_text

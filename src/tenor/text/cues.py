@@ -11,10 +11,11 @@ from string import punctuation
 
 import numpy as np
 
-from tenor.blocks import Block, gather, where_zero
-from tenor.jit import Array, inlined
+from tenor._jit.decorators import inlined
+from tenor._jit.int64x8 import Block, gather, where_zero
+from tenor._utils.typing import Array
 from tenor.text import kinds
-from tenor.text.keys import ascii_key, number_key
+from tenor.text.hashing import ascii_key, number_key
 
 KIND = 15
 TITLE, ABBREVIATION, STARTER, DOMAIN, DOUBLED, TAG, BLOCK, CONCESSION = (16 << bit for bit in range(8))

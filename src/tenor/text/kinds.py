@@ -1,6 +1,6 @@
 """Kinds of token. The order matters: kernels test ranges of it."""
 
-from tenor.text.keys import ascii_key
+from tenor.text.hashing import ascii_key
 
 # Content: a sentence needs one of these.
 WORD = 0

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tenor.jit import Array, inlined
-from tenor.simd import WINDOW, between, lowest_bit
+from tenor._jit.decorators import inlined
+from tenor._jit.simd import WINDOW, between, lowest_bit
+from tenor._utils.typing import Array
 from tenor.text import kinds
-from tenor.text.tokens import FIRST_TOKEN
+from tenor.text.tokenizer.tokenize import FIRST_TOKEN
 
 SCOPE = 6
 

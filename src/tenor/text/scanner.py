@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array, pasted
-from tenor.simd import WINDOW, copy_bytes
+from tenor._jit.decorators import pasted
+from tenor._jit.simd import WINDOW, copy_bytes
+from tenor._utils.typing import Array
 from tenor.text import characters as chars
 from tenor.text.clauses import Clauses, segment
 from tenor.text.cues import PASSED, build_cues
 from tenor.text.kinds import BREAK
 from tenor.text.negation import mark_negation
-from tenor.text.reading import BLANK, PADDING
-from tenor.text.tokens import FIRST_TOKEN, Tokens, tokenize
-from tenor.text.words import SPELLING_SIZE
+from tenor.text.tokenizer.tokenize import FIRST_TOKEN, Tokens, tokenize
+from tenor.text.tokenizer.utf8 import BLANK, PADDING
+from tenor.text.tokenizer.words import SPELLING_SIZE
 
 
 class Alphabet(NamedTuple):

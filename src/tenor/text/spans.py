@@ -7,8 +7,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from tenor.jit import Array, kernel_with_gil
-from tenor.simd import operation
+from tenor._jit.decorators import kernel_with_gil
+from tenor._jit.simd import operation
+from tenor._utils.typing import Array
 from tenor.text.batches import Batch, Texts, to_texts
 
 _I64, _POINTER = ir.IntType(64), ir.IntType(8).as_pointer()

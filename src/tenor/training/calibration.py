@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from tenor.cascade.engine import Cascade, Mode
-from tenor.cascade.scoring import REVIEW
-from tenor.jit import Array
+from tenor._utils.typing import Array
+from tenor.cascade.cascade import Cascade, Mode
+from tenor.cascade.records import REVIEW
 from tenor.stages.careful.weights import Judgement
-from tenor.stages.verdicts import MARGIN_TRAITS, NEUTRAL, SENTIMENTS
+from tenor.stages.heads import MARGIN_TRAITS, NEUTRAL, SENTIMENTS
 
 # The share of rows on which `auto` may be expected to differ from `careful`.
 _TOLERANCE = 0.007

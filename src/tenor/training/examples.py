@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array
-from tenor.stages.verdicts import NEUTRAL
+from tenor._utils.typing import Array
+from tenor.stages.heads import NEUTRAL
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
 from tenor.text.scanner import Alphabet

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tenor.jit import Array
+from tenor._utils.typing import Array
 from tenor.text import kinds
 from tenor.text.batches import batches
 from tenor.text.corpus import scan_corpus

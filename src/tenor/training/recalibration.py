@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tenor.cascade.engine import Cascade, Mode
-from tenor.jit import Array
+from tenor._utils.typing import Array
+from tenor.cascade.cascade import Cascade, Mode
+from tenor.crf.hcrf import LIMIT, STATES
 from tenor.stages.careful.weights import EVIDENCE
-from tenor.stages.hcrf import LIMIT, STATES
-from tenor.stages.verdicts import NEUTRAL, POSITIVE
+from tenor.stages.heads import NEUTRAL, POSITIVE
 from tenor.training.calibration import Observed, fit_head, fit_logistic, fit_reject_rule, observe
-from tenor.training.material import Rows
+from tenor.training.shards import Rows
 
 # How hard a fit is pulled to what the model had. It takes some hundred rows to outweigh.
 _STIFFNESS, _FIXED = 10.0, 1e9

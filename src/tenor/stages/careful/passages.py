@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tenor.jit import Array, inlined
+from tenor._jit.decorators import inlined
+from tenor._utils.typing import Array
 from tenor.text.clauses import SAME_SENTENCE
 
 # Short sentences are read together, so that "Is it good? No." makes sense.

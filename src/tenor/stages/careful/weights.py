@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array
-from tenor.stages.careful.dense import LARGEST
-from tenor.stages.careful.words import BUCKET, ROW
-from tenor.stages.hcrf import TRANSITIONS_SHAPE, are_transitions
-from tenor.stages.verdicts import TRAITS, is_head
+from tenor._jit.matvec import LARGEST
+from tenor._utils.typing import Array
+from tenor.crf.hcrf import TRANSITIONS_SHAPE, are_transitions
+from tenor.stages.careful.vocabulary import BUCKET, ROW
+from tenor.stages.heads import TRAITS, is_head
 
 WIDTH, UNITS, HIDDEN = 96, 64, 128
 GATES, POOLED = 4 * UNITS, 4 * UNITS

@@ -4,9 +4,10 @@ A word in the scope of a negator is a feature of its own. N-grams cross clauses 
 sentences, whose start counts as a token.
 """
 
-from tenor.blocks import Block, load_block, splice, where_zero
-from tenor.jit import Array, inlined
-from tenor.text.keys import ascii_key
+from tenor._jit.decorators import inlined
+from tenor._jit.int64x8 import Block, load_block, splice, where_zero
+from tenor._utils.typing import Array
+from tenor.text.hashing import ascii_key
 
 NEGATED = ascii_key("<negated>")
 _START, _ROLL = ascii_key("<start>"), 0x1E3779B97F4A7C15

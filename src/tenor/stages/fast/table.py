@@ -5,8 +5,9 @@ a lookup. An n-gram that is not in the table weighs nothing, where plain hashing
 Slots 0 and 1 stay empty, so that the key 0 finds nothing.
 """
 
-from tenor.blocks import Block, gather, where_zero
-from tenor.jit import Array, inlined
+from tenor._jit.decorators import inlined
+from tenor._jit.int64x8 import Block, gather, where_zero
+from tenor._utils.typing import Array
 
 FINGERPRINT_BITS = 16
 FINGERPRINT = (1 << FINGERPRINT_BITS) - 1

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor.jit import Array
-from tenor.stages.hcrf import TRANSITIONS_SHAPE, are_transitions
-from tenor.stages.verdicts import HEAD_SHAPE, is_head
+from tenor._utils.typing import Array
+from tenor.crf.hcrf import TRANSITIONS_SHAPE, are_transitions
+from tenor.stages.heads import HEAD_SHAPE, is_head
 
 # Familiarity is a log odds that a word is from the model's language, in steps of FAMILIARITY_STEP
 # above UNKNOWN_WORD. A text whose words sum to less than FOREIGN is in some other language.

@@ -1,0 +1,40 @@
+"""The records that the kernel writes, and the codes in them."""
+
+import numpy as np
+
+# A row's outcome is a sentiment or, from 4 on, the reason for having none.
+EMPTY, UNKNOWN_LANGUAGE, TOO_LONG = range(4, 7)
+NOTES = ("empty", "unknown_language", "too_long")
+
+# A remark, if not 0, says that a row which should have had a second opinion did not.
+UNSURE, SECOND_FAILED, OVER_MAX_CALLS = range(1, 4)
+REMARKS = ("unsure", "second_failed", "over_max_calls")
+
+FAST, CAREFUL, SECOND = range(3)
+STAGES = ("fast", "careful", "second")
+# The other two modes are FAST and CAREFUL.
+AUTO = -1
+
+REVIEW = np.dtype(
+    [
+        ("score", "f8"),
+        ("confidence", "f8"),
+        ("sentences", "i4"),
+        ("outcome", "u1"),
+        ("stage", "u1"),
+        ("remark", "u1"),
+    ],
+    align=True,
+)
+# `start` and `end` count characters, and the other two bytes.
+SENTENCE = np.dtype(
+    [
+        ("start", "i4"),
+        ("end", "i4"),
+        ("score", "f8"),
+        ("sentiment", "u1"),
+        ("first_byte", "i4"),
+        ("end_byte", "i4"),
+    ],
+    align=True,
+)

@@ -1,1 +1,0 @@
-"""Inference over a chain of scored steps. It knows nothing of words."""

@@ -1,0 +1,138 @@
+"""The hidden CRF of Sadamitsu et al. (eq. 4), with a neutral state, over clauses.
+
+Given a review's label y = ±1, each clause agrees with it, reverses it or is neutral. With the clause's
+summed polarity p, reversal r and neutrality n, the three states score  y·p/2,  r − y·p/2  and  n.
+The reversal and neutrality features are tied across labels, as in the paper; transitions are not, and
+depend on how two clauses are linked. A sentence with "but" is two steps, so it can reverse twice.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor._jit.decorators import inlined
+from tenor._jit.simd import power_of_two
+from tenor._utils.typing import Array
+from tenor.crf.forward_backward import backward, forward
+from tenor.text.clauses import LINKS
+
+AGREES, REVERSES, IS_NEUTRAL = range(3)
+STATES = 3
+# The first axis of a trellis and of the transitions is the review's label: positive, then negative.
+TRANSITIONS_SHAPE = (2, LINKS, STATES + 1, STATES)
+# Scores and log transitions within this bound keep the chain inside float64.
+LIMIT = 40.0
+# About what a reversal costs in transitions. Past it, "good good good ..." would prove a review negative.
+MOST_REVERSAL = 1.5
+
+
+class Trellis(NamedTuple):
+    """Buffers for one review's two chains."""
+
+    potentials: Array  # (2, clauses, STATES)
+    states: Array  # the same shape; state probabilities given each label, after `infer_states`
+    beta: Array
+    counts: Array  # TRANSITIONS_SHAPE
+
+
+def are_transitions(weights: Array) -> bool:
+    return bool(((weights >= np.exp(-LIMIT)) & (weights <= np.exp(LIMIT))).all())
+
+
+def new_trellis(clauses: int) -> Trellis:
+    shape = (2, clauses, STATES)
+    return Trellis(np.empty(shape), np.empty(shape), np.empty(2 * STATES), np.zeros(TRANSITIONS_SHAPE))
+
+
+@inlined
+def clause_scale(tokens: int) -> float:
+    """What a clause's sums are multiplied by, so that long clauses do not drown short ones."""
+    return 1 / math.sqrt(tokens + 3)
+
+
+@inlined
+def bounded_exp(score: float) -> float:
+    """exp within LIMIT, to 1e-8, by a Padé fraction: a call to the C library would cost twice as much."""
+    power = min(max(score, -LIMIT), LIMIT) * (1 / math.log(2))
+    whole = np.rint(power)
+    x = (power - whole) * math.log(2)
+    square = x * x
+    even, odd = 120 + 12 * square, x * (60 + square)
+    return float(power_of_two(int(whole)) * (even + odd) / (even - odd))
+
+
+@inlined
+def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, neutrality: float) -> None:
+    positive, reverses, neutral = (
+        bounded_exp(polarity / 2),
+        bounded_exp(min(reversal, MOST_REVERSAL)),
+        bounded_exp(neutrality),
+    )
+    negative, step, potentials = 1 / positive, np.uint64(clause), trellis.potentials
+    potentials[0, step, AGREES], potentials[0, step, REVERSES] = positive, reverses * negative
+    potentials[1, step, AGREES], potentials[1, step, REVERSES] = negative, reverses * positive
+    potentials[0, step, IS_NEUTRAL] = potentials[1, step, IS_NEUTRAL] = neutral
+
+
+@inlined
+def alone(trellis: Trellis, clause: int) -> tuple[float, float, float]:
+    """P(positive), P(negative) and P(neutral) from a clause's own words."""
+    step, potentials = np.uint64(clause), trellis.potentials
+    positive, negative, neutral = (
+        potentials[0, step, AGREES],
+        potentials[1, step, AGREES],
+        potentials[0, step, IS_NEUTRAL],
+    )
+    share = 1 / (positive + negative + neutral)
+    return positive * share, negative * share, neutral * share
+
+
+@inlined
+def reversal_odds(trellis: Trellis, clause: int) -> float:
+    """exp(r), in which the polarities of these two potentials cancel."""
+    return float(
+        trellis.potentials[0, np.uint64(clause), AGREES] * trellis.potentials[0, np.uint64(clause), REVERSES]
+    )
+
+
+@inlined
+def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int) -> float:
+    """log Z(label): the log of the summed weight of one label's paths."""
+    return forward(
+        trellis.potentials[label], links, transitions[label], clauses, STATES, trellis.states[label]
+    )
+
+
+@inlined
+def review_logit(trellis: Trellis, links: Array, transitions: Array, clauses: int) -> float:
+    """The log odds that the review is positive, by `sum_paths` for each label."""
+    logit = 0.0
+    for label in range(2):
+        logit += (1 - 2 * label) * sum_paths(trellis, label, links, transitions, clauses)
+    return logit
+
+
+@inlined
+def infer_states(
+    trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float
+) -> None:
+    """After `sum_paths`, fill in the label's state probabilities and add its weighted transition counts."""
+    potentials, states, counts = trellis.potentials[label], trellis.states[label], trellis.counts[label]
+    backward(potentials, links, transitions[label], clauses, STATES, states, trellis.beta, weight, counts)
+
+
+@inlined
+def in_chain(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
+    """Like `alone`, given the whole review, after `infer_states` for each label."""
+    given, yes, no = trellis.states, review_positive, 1 - review_positive
+    return (
+        yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES],
+        yes * given[0, clause, REVERSES] + no * given[1, clause, AGREES],
+        yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL],
+    )
+
+
+@inlined
+def sigmoid(logit: float) -> float:
+    return 1 / (1 + bounded_exp(-logit))

@@ -1,0 +1,1 @@
+"""Reading labels, and measuring predictions against them."""

@@ -1,0 +1,51 @@
+"""The reviews in a file: which fields hold them, and their texts."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenor.errors import TableError
+from tenor.jobs.score_batch import join_texts
+from tenor.model.model import load
+from tenor.tables.columns import FieldFinder
+from tenor.tables.fields import Field
+from tenor.tables.stream import Block, ReadOptions
+
+# A spreadsheet's error values, which it also saves to CSV: in English, German, French and Spanish.
+_ERROR_VALUE = (
+    r"^#(?:N/A|NV|N/D|GETTING_DATA|(?:NAME|NOM|¿NOMBRE)\?|¡?(?:DIV/0|VALUE|WERT|VALEUR|VALOR|REF|BEZUG|NUM|ZAHL"
+    r"|NOMBRE|NULL|NULO?|SPILL|CALC|DATA|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
+)
+# Of addresses, delivery notes and job titles, a quarter at most take a side; of tweets, four in ten.
+_LEAST_OPINIONS, _LEAST_COMPLAINTS = 0.35, 0.1
+
+
+def _are_opinions(texts: list[str], must_complain: bool) -> bool:
+    """Text in a language that the model does not know gets the benefit of the doubt."""
+    sentiments: list[str | None] = load().score(texts, "fast", threads=1)["sentiment"].to_pylist()
+    if must_complain and sentiments.count("negative") < _LEAST_COMPLAINTS * len(texts):
+        return False
+    return len(texts) - sentiments.count("neutral") >= _LEAST_OPINIONS * len(texts)
+
+
+def find_text(finder: FieldFinder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
+    """The fields that hold the text, which are not among the `others`."""
+    ours = [field for field in finder.fields if field.name == "sentiment_stage"]
+    if ours and (unscored := finder.files_without(ours)):
+        scored = next(name for name in finder.source.files if name not in unscored)
+        raise TableError(
+            f"{scored} was written by tenor and {unscored[0]} was not, so reviews may count twice. "
+            "Move it away, or name the files to read."
+        )
+    return finder.text(options.text, _are_opinions, others)
+
+
+def _without_errors(texts: pa.Array) -> pa.Array:
+    if not pc.any(pc.starts_with(texts, "#")).as_py():
+        return texts
+    return pc.if_else(pc.match_substring_regex(texts, _ERROR_VALUE), pa.nulls(len(texts), texts.type), texts)
+
+
+def texts_of(block: Block, fields: Sequence[Field]) -> pa.Array:
+    return join_texts([_without_errors(field.texts(block)) for field in fields])

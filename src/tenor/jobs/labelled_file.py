@@ -1,0 +1,56 @@
+"""Reading a table of labelled reviews, and writing its rows back with answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+
+from tenor.jobs.file_texts import find_text, texts_of
+from tenor.jobs.score_file import output_schema
+from tenor.tables.columns import FieldFinder
+from tenor.tables.names import listed
+from tenor.tables.open_input import open_table
+from tenor.tables.open_output import Target, open_writer
+from tenor.tables.stream import Block, Reading, ReadOptions, columns_of
+from tenor.text.batches import text_list
+
+
+@dataclass
+class LabelledFile:
+    texts: list[str]
+    labels: pa.ChunkedArray
+    schema: pa.Schema
+    blocks: list[Block]  # empty unless the rows were kept
+
+
+def read_labelled(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    label: str | Literal[False] | None,
+    reading: Reading,
+    keep: bool,
+) -> LabelledFile:
+    """`label` names the labels' column. With None it is found, and with False there is none."""
+    with open_table(paths, options, reading) as source:
+        finder = FieldFinder(source)
+        label_fields = [] if label is False else [finder.label(label)]
+        fields = find_text(finder, options, label_fields)
+        labelled = "".join(f" and the labels in {listed([own.name])}" for own in label_fields)
+        reading.notes.append(f"Read the text in {listed(own.name for own in fields)}{labelled}.")
+        texts, labels, blocks = [], [], []
+        for block in source.blocks:
+            texts += text_list(texts_of(block, fields))
+            labels += [own.texts(block) for own in label_fields]
+            blocks += [block] * keep
+        return LabelledFile(texts, pa.chunked_array(labels, pa.string()), source.schema, blocks)
+
+
+def write_answers(file: LabelledFile, answers: pa.Table, target: Target, reading: Reading) -> None:
+    schema = output_schema(file.schema, list(file.schema), answers.schema, reading)
+    with open_writer(target, schema) as writer:
+        before = 0
+        for block in file.blocks:
+            writer.write(writer.encode([*block, *columns_of(answers.slice(before, len(block[0])))]))
+            before += len(block[0])

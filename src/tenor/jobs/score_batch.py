@@ -1,0 +1,77 @@
+"""Scoring a block of a table's rows, whether it comes from a file or from Spark."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenor._utils.arrow import number_array, numbers_of
+from tenor.cascade.cascade import Mode
+from tenor.model.model import Model
+from tenor.model.results import BOTH_SCHEMA, REVIEW_SCHEMA, reviews_of
+from tenor.second_stage.deferral import Referrals
+from tenor.tables.cells import as_strings, take
+from tenor.tables.fields import Field, without_path
+from tenor.tables.stream import BLOCK_BYTES, Block, Column, columns_of
+from tenor.text.batches import to_texts
+
+
+def join_texts(parts: Sequence[pa.Array]) -> pa.Array:
+    """A line break parts a title from its body, and so ends a sentence."""
+    return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
+
+
+def without_texts(block: Block, texts: Sequence[Field]) -> dict[int, Column]:
+    """Columns by index. A review's text beside each of its sentences would grow with its length squared."""
+    kept = dict(enumerate(block))
+    for field in texts:
+        if not field.path:
+            kept.pop(field.column, None)
+        elif field.column in kept:
+            kept[field.column] = without_path(kept[field.column], field.path)
+    return kept
+
+
+def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Block]:
+    """Each review's cells beside each of its sentences, in pieces, since a wide row may repeat many times."""
+    review_rows, *answers = columns_of(ours)
+    rows = numbers_of(review_rows) - 1
+    widths = np.ones(rows[-1] + 1) + sum(np.diff(to_texts(as_strings(column)).offsets) for column in theirs)
+    pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BLOCK_BYTES), prepend=-1))
+    for start, end in zip(pieces, [*pieces[1:], len(rows)], strict=True):
+        yield [
+            *(take(column, rows[start:end]) for column in theirs),
+            number_array(rows[start:end] + 1 + before),
+            *(column[start:end] for column in answers),
+        ]
+
+
+class Scorer(NamedTuple):
+    model: Model
+    mode: Mode
+    sentences: bool
+    referrals: Referrals | None
+
+    @property
+    def ours(self) -> list[pa.Field]:
+        return list(BOTH_SCHEMA if self.sentences else REVIEW_SCHEMA)
+
+    def kept(self, schema: pa.Schema, fields: Sequence[Field]) -> dict[int, pa.Field]:
+        """The input's columns that the output has, by index, given the text's `fields`."""
+        if not self.sentences:
+            return dict(enumerate(schema))
+        columns = without_texts([pa.nulls(0, kind) for kind in schema.types], fields)
+        return {
+            index: schema.field(index).with_type(cast(pa.Array, own).type) for index, own in columns.items()
+        }
+
+    def answer(
+        self, block: Block, texts: pa.Array, fields: Sequence[Field], before: int
+    ) -> tuple[Iterator[Block], pa.Table]:
+        """Blocks of the kept columns and ours, and each review's answer. `before` rows came earlier."""
+        table = self.model.answer(texts, self.mode, 1, self.sentences, self.referrals)
+        if not self.sentences:
+            return iter([[*block, *columns_of(table)]]), table
+        return _sentence_blocks(list(without_texts(block, fields).values()), table, before), reviews_of(table)

@@ -1,0 +1,89 @@
+"""Scoring a table: its rows stream through the model and come back with ours beside them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenor._utils.parallel import ordered_map, thread_count
+from tenor.jobs.file_texts import find_text, texts_of
+from tenor.jobs.score_batch import Scorer
+from tenor.tables.columns import FieldFinder
+from tenor.tables.names import listed, without_clash
+from tenor.tables.open_input import open_table
+from tenor.tables.open_output import Target, check_output, open_writer
+from tenor.tables.stream import Block, Reading, ReadOptions
+
+# Each thread holds several blocks, and reading and writing keep no more than these busy.
+_MOST_THREADS = 8
+
+
+@dataclass
+class Tally(Reading):
+    """How a run is going. Another thread may watch it."""
+
+    rows: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)  # reviews by sentiment or, without one, by note
+    guarded_cells: int = 0
+
+
+def output_schema(
+    theirs: pa.Schema, kept: Sequence[pa.Field], ours: Sequence[pa.Field], reading: Reading
+) -> pa.Schema:
+    names = without_clash([column.name for column in ours], theirs.names)
+    if names[0] != ours[0].name:
+        reading.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
+    fields = [*kept, *map(pa.Field.with_name, ours, names)]
+    return pa.schema(fields, theirs.metadata if list(kept) == list(theirs) else None)
+
+
+def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[Block, int]]:
+    before = 0
+    for block in blocks:
+        yield block, before
+        before += len(block[0])
+
+
+def _outcomes(reviews: pa.Table) -> Counter[str]:
+    counts = pc.coalesce(reviews["sentiment"], reviews["sentiment_note"]).value_counts().to_pylist()
+    return Counter({count["values"]: count["counts"] for count in counts})
+
+
+def score_file(
+    scorer: Scorer,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    target: Target,
+    tally: Tally,
+    threads: int | None,
+) -> None:
+    if not target.stream:
+        check_output(paths, options, target.path)
+    with open_table(paths, options, tally) as source:
+        fields = find_text(FieldFinder(source), options)
+        tally.notes.append(f"Scored the text in {listed(own.name for own in fields)}.")
+        schema = output_schema(
+            source.schema, list(scorer.kept(source.schema, fields).values()), scorer.ours, tally
+        )
+        with open_writer(target, schema) as writer:
+
+            def answer(numbered: tuple[Block, int]) -> tuple[Iterator[Any], Counter[str]]:
+                block, before = numbered
+                blocks, reviews = scorer.answer(block, texts_of(block, fields), fields, before)
+                encoded = map(writer.encode, blocks)
+                return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
+
+            # A second stage takes the rows in order, so that a limit on calls always falls in one place.
+            in_order = scorer.referrals and scorer.referrals.second
+            workers = 1 if in_order else min(thread_count(threads), _MOST_THREADS)
+            for pieces, outcomes in ordered_map(answer, _numbered(source.blocks), workers):
+                for piece in pieces:
+                    writer.write(piece)
+                tally.rows += outcomes.total()
+                tally.outcomes += outcomes
+            tally.guarded_cells = writer.guarded_cells

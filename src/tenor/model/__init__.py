@@ -1,0 +1,1 @@
+"""The Python API: a model, its results and its file."""

@@ -1,0 +1,1 @@
+"""Behind `tenor.calibrate`: thresholds for deferral that come with a guarantee."""

@@ -1,1 +1,0 @@
-"""Second stages: the user's own, costly models."""

@@ -1,0 +1,1 @@
+"""Deferring the rows that tenor is unsure of to a user's own, costly model."""

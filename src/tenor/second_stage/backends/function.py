@@ -1,0 +1,39 @@
+"""A Python function as a second stage."""
+
+import hashlib
+import importlib
+import sys
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from tenor.errors import TenorError
+from tenor.second_stage.replies import Source
+
+_BATCH = 32
+
+
+def from_function(function: Callable[[list[str]], Any]) -> Source:
+    """Nothing says what a function will answer tomorrow, so it has no identity."""
+    return Source(function, None, _BATCH)
+
+
+def from_module(name: str) -> Source:
+    """`name` is `module:function`. As with `python -m`, the working folder is searched."""
+    module_name, _, function_name = name.partition(":")
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        module = importlib.import_module(module_name)
+        function = reduce(getattr, function_name.split("."), module)
+    except Exception as error:  # the module is the user's, and may raise anything
+        raise TenorError(
+            f"Cannot load python:{name} ({type(error).__name__}: {error}). Write python:MODULE:FUNCTION."
+        ) from error
+    if not callable(function):
+        raise TenorError(f"python:{name} is not a function.")
+    # An edit to the module may change its answers.
+    file = getattr(module, "__file__", None)
+    code = hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else None
+    return Source(function, code and f"python:{name} {file} {code}", _BATCH)

@@ -1,0 +1,93 @@
+"""From a request's body to its reply, on the event loop or on a thread."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import pyarrow as pa
+from fastapi.responses import Response, StreamingResponse
+
+from tenor.cascade.cascade import Mode
+from tenor.model.model import Model
+from tenor.model.results import REVIEW_SCHEMA, as_plain
+from tenor.second_stage.deferral import Referrals
+from tenor.second_stage.stage import SecondStage
+from tenor.server.schemas import AnalyzeRequest, ScoreRequest, parse
+from tenor.tables.json.objects import JsonObjects
+from tenor.tables.stream import columns_of
+
+_JSON = "application/json"
+# Up to these sizes, handing a body to a thread or its results to the kernel costs more than it saves.
+_QUICK_BYTES, _FEW_ROWS = 32_768, 64
+_PIECE_ROWS = 8192
+_RESULTS = JsonObjects(REVIEW_SCHEMA.names)
+_dumps = json.JSONEncoder(default=as_plain, check_circular=False).encode
+
+
+def _warnings(referrals: Referrals | None) -> dict[str, Any]:
+    found = referrals and [message for message in (referrals.drift(), referrals.shortfall()) if message]
+    return {"warnings": found} if found else {}
+
+
+def _piece(table: pa.Table, start: int) -> bytes:
+    return _RESULTS.encode_array(columns_of(table.slice(start, _PIECE_ROWS)))[1:-1]
+
+
+def _score_reply(table: pa.Table, warnings: dict[str, Any]) -> Response:
+    if len(table) <= _FEW_ROWS:
+        return Response(_dumps(warnings | {"results": table.to_pylist()}), media_type=_JSON)
+    head = _dumps(warnings | {"results": []}).encode().removesuffix(b"]}") + _piece(table, 0)
+    if len(table) <= _PIECE_ROWS:
+        return Response(head + b"]}", media_type=_JSON)
+
+    async def pieces() -> AsyncIterator[bytes]:
+        """A reply can be fifty times its request, so it is never whole in memory."""
+        yield head
+        for start in range(_PIECE_ROWS, len(table), _PIECE_ROWS):
+            await asyncio.sleep(0)  # let other requests in
+            yield b"," + _piece(table, start)
+        yield b"]}"
+
+    return StreamingResponse(pieces(), media_type=_JSON)
+
+
+class Answers:
+    """Each request is a run of its own, so what a second stage failed on is tried again."""
+
+    def __init__(
+        self, model: Model, mode: Mode, second: SecondStage | None, threads: int, most_requests: int
+    ) -> None:
+        self.model, self.mode, self.second, self._threads = model, mode, second, threads
+        # A request that waits for the second stage must not hold up those that need none.
+        self._pool = ThreadPoolExecutor(most_requests if second else threads)
+        self.jobs: set[Future[Response]] = set()  # on the pool, or waiting for it
+
+    def warm_up(self) -> None:
+        """Compile and load all that a request can need. It sends nothing to a second stage."""
+        texts = ["Good, but not for long. It broke."] * (_FEW_ROWS + 1)
+        _score_reply(self.model.answer([*texts, None], self.mode, 1), {})
+        self.model.cascade.read(texts[0], self.mode)
+        if self.second:
+            self.second.prepare()
+
+    def score(self, body: bytes) -> Response:
+        request = parse(body, ScoreRequest)
+        mode = request.mode or self.mode
+        referrals, threads = self.model.referrals(mode, self.second), self._threads // max(len(self.jobs), 1)
+        table = self.model.answer(request.texts, mode, max(threads, 1), referrals=referrals)
+        return _score_reply(table, _warnings(referrals))
+
+    def analyze(self, body: bytes) -> Response:
+        request = parse(body, AnalyzeRequest)
+        mode = request.mode or self.mode
+        review = self.model.review(request.text, mode, referrals := self.model.referrals(mode, self.second))
+        return Response(_dumps(as_plain(review) | _warnings(referrals)), media_type=_JSON)
+
+    async def run(self, job: Callable[[bytes], Response], body: bytes) -> Response:
+        if len(body) <= _QUICK_BYTES and not self.second:
+            return job(body)
+        self.jobs.add(future := self._pool.submit(job, body))
+        future.add_done_callback(self.jobs.discard)
+        return await asyncio.wrap_future(future)

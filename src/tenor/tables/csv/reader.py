@@ -1,0 +1,202 @@
+"""Reading CSV and TSV.
+
+Python's csv module says what a file means, since it can be strict about quotes and easy about short
+rows. Arrow is ten times faster, so it reads each block on which the two are sure to agree.
+"""
+
+import codecs
+import contextlib
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tenor._jit.simd import WINDOW
+from tenor._utils.arrow import flags_of, number_array, strings
+from tenor._utils.typing import Array
+from tenor.errors import TableError
+from tenor.tables.csv.dialect import SAMPLE_BYTES, Layout
+from tenor.tables.csv.kernels import sound_rows
+from tenor.tables.encoding import count_byte, count_lines
+from tenor.tables.header import describe_or_ask
+from tenor.tables.rows import extent
+from tenor.tables.stream import (
+    MAX_ROW_BYTES,
+    MAX_ROW_VALUES,
+    Block,
+    Reading,
+    ReadOptions,
+    Source,
+    check_width,
+    columns_of,
+    string_schema,
+)
+from tenor.text.batches import to_texts
+
+_STANDARD: dict[str, Any] = {}
+_BACKSLASHES: dict[str, Any] = {"escapechar": "\\"}  # as Spark and MySQL write
+_UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
+
+# Short and blank rows are padded, so under a wide header a small block can hold very many cells.
+_MOST_CELLS = 2_000_000
+
+
+class _Parser:
+    """Parses the whole rows at the front of a buffer, and says how many bytes they took."""
+
+    def __init__(self, layout: Layout, line: int, reading: Reading) -> None:
+        self.delimiter, self.spaced, self.width = layout.delimiter, layout.spaced, len(layout.header.names)
+        self.names, self.line, self.reading = layout.header.names, line, reading
+        self.is_full = False  # the last block ended before its rows did
+        self.quoting = _STANDARD
+        # Commas and semicolons are too common in prose for such files to go without quoting.
+        self.may_be_unquoted = self.delimiter not in ",;" and self.width > 1
+
+    def _has_stray_quotes(self, data: bytes) -> bool:
+        """Whether a quote is left open at the end of a line although each line is a whole row."""
+        separator = self.delimiter.encode()
+        if not self.may_be_unquoted or not (separator + b'"' in data or b'\n"' in data or data[:1] == b'"'):
+            return False
+        lines = [line for line in data[: data.rfind(b"\n") + 1].splitlines() if line]
+        whole = all(line.count(separator) == self.width - 1 for line in lines)
+        return whole and any(line.count(b'"') % 2 and separator + b'"' in separator + line for line in lines)
+
+    def _with_arrow(self, data: bytes, last: bool) -> tuple[Block, int] | None:
+        size = sound_rows(np.frombuffer(data.ljust(WINDOW), np.uint8), len(data), ord(self.delimiter))
+        if size < 0 or (last and size < len(data)) or data.startswith(codecs.BOM_UTF8):
+            return None
+        if size == 0:
+            return [], 0
+        if self.width > 16:
+            lines = max(count_byte(data, end, size) for end in b"\r\n")
+            if lines * self.width > size + _MOST_CELLS:
+                return None
+        names = [str(place) for place in range(self.width)]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(pa.py_buffer(data)[:size]),
+                pyarrow.csv.ReadOptions(use_threads=False, block_size=size + 1, column_names=names),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(check_utf8=False, column_types=string_schema(names)),
+            )
+        except pa.ArrowInvalid:
+            return None
+        return columns_of(table), size
+
+    def _with_python(self, data: bytes, last: bool, quoting: dict[str, Any]) -> tuple[Block, int]:
+        text = (data if last else data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]).decode()
+        stream = io.StringIO(text, newline="")
+        reader = csv.reader(
+            stream, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True, **quoting
+        )
+        rows, blanks, done, line = [], 0, 0, self.line
+        try:
+            for row in reader:
+                cut_short = quoting is _UNQUOTED and len(row) < self.width and extent(row)
+                if len(row) != self.width and (extent(row) > self.width or cut_short):
+                    raise TableError(
+                        f"Line {line:,} has {len(row)} cells but the header has {self.width}. "
+                        f"Quote a cell that holds {self.delimiter!r}, or check --delimiter and --header-row."
+                    )
+                if row or self.width == 1:
+                    rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
+                else:
+                    blanks += 1
+                done, line = stream.tell(), self.line + reader.line_num
+                if len(rows) * self.width > _MOST_CELLS:
+                    self.is_full = True
+                    break
+        except csv.Error as error:
+            if last or "end of data" not in str(error):
+                raise TableError(
+                    f"The row at line {line:,} has a quotation mark out of place, so its end is unclear. "
+                    'Close the quoted cell, and write "" for a mark inside it.'
+                ) from error
+        self.reading.blank_rows += blanks
+        columns = list(zip(*rows, strict=True)) or [()] * self.width
+        return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
+
+    def parse(self, data: bytes, last: bool) -> tuple[Block, int]:
+        self.is_full = False
+        if len(data) > MAX_ROW_VALUES and count_byte(data, ord(self.delimiter)) > MAX_ROW_VALUES:
+            raise TableError(f"The row at line {self.line:,} has over 10 million separators.")
+        if self.quoting is _STANDARD and self._has_stray_quotes(data):
+            self.quoting = _UNQUOTED
+        if self.quoting is _STANDARD and not self.spaced and (parsed := self._with_arrow(data, last)):
+            return parsed
+        try:
+            return self._with_python(data, last, self.quoting)
+        except TableError:
+            for quoting, possible in ((_BACKSLASHES, b'\\"' in data), (_UNQUOTED, self.may_be_unquoted)):
+                if possible and self.quoting is _STANDARD:
+                    with contextlib.suppress(TableError):
+                        parsed, self.quoting = self._with_python(data, last, quoting), quoting
+                        return parsed
+            raise
+
+
+def _drop_rows(block: Block, matches: Iterator[Array]) -> tuple[Block, int]:
+    """Without the rows in which every cell matches, and their number. One column usually settles it."""
+    dropped = np.ones(len(block[0]), bool)
+    for column_matches in matches:
+        dropped &= column_matches
+        if not dropped.any():
+            return block, 0
+    return [pc.filter(column, number_array(~dropped)) for column in block], int(dropped.sum())
+
+
+def _is_blank(column: pa.Array) -> Array:
+    blank: Array = flags_of(pc.ascii_is_space(column)) | (np.diff(to_texts(column).offsets) == 0)
+    return blank
+
+
+def _repeats_name(column: pa.Array, name: str) -> Array:
+    """Exports that were joined end to end repeat their header, with its byte-order mark."""
+    return flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
+
+
+def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Reading) -> Iterator[Block]:
+    following: bytes | None = b""
+    left_over = 0
+    while following is not None or parser.is_full:
+        if not parser.is_full:
+            data, following = data + (following or b""), next(chunks, None)
+            if following is None:
+                data = data.rstrip(b"\r\n")
+                data += b"\n" * bool(data)
+            elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
+                continue
+        block, size = parser.parse(data, following is None)
+        parser.line += count_lines(data, size)
+        data = data[size:]
+        left_over = min(len(data), MAX_ROW_BYTES // 2)
+        if len(data) > MAX_ROW_BYTES:
+            raise TableError(
+                f"The row at line {parser.line:,} is over 100 MB. Does it leave a quotation mark open?"
+            )
+        if parser.width > 1 and block:  # in a single column, a blank row is a review with no text
+            block, blanks = _drop_rows(block, map(_is_blank, block))
+            block, headers = _drop_rows(block, map(_repeats_name, block, parser.names))
+            reading.blank_rows += blanks
+            reading.repeated_headers += headers
+        yield block
+
+
+def read_delimited(
+    start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: Reading
+) -> Source:
+    header = layout.header
+    check_width(len(header.names))
+    if layout.data_start > SAMPLE_BYTES - 4:
+        raise TableError("The header is over 256 kB. If the first row is data, give --header-row 0.")
+    reading.notes += describe_or_ask(header, layout.rows, options)
+    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), reading)
+    blocks = _blocks(start[layout.data_start :], chunks, parser, reading)
+    return Source(string_schema(header.names), blocks, questions=header.questions)

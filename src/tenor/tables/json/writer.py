@@ -1,0 +1,31 @@
+"""Writing JSON and JSON Lines."""
+
+from typing import IO
+
+import pyarrow as pa
+
+from tenor.tables.json.objects import JsonObjects
+from tenor.tables.names import distinct
+from tenor.tables.stream import Block
+from tenor.tables.writer import Writer
+
+
+class JsonWriter(Writer):
+    """One object a line, inside an array or not."""
+
+    def __init__(self, file: IO[bytes], schema: pa.Schema, as_array: bool) -> None:
+        self._file, self._as_array, self._started = file, as_array, False
+        self._between = b",\n" if as_array else b"\n"
+        self._objects = JsonObjects(distinct(schema.names))
+        file.write(b"[\n" if as_array else b"")
+
+    def encode(self, block: Block) -> bytes:
+        return self._between.join(self._objects.encode(block))
+
+    def write(self, encoded: bytes) -> None:
+        self._file.write(self._between * self._started)
+        self._file.write(encoded)
+        self._started = True
+
+    def finish(self) -> None:
+        self._file.write(b"\n" * self._started + b"]\n" * self._as_array)

@@ -1,0 +1,105 @@
+"""The quick path for plain tokens: short ASCII words and lone punctuation.
+
+`find_plain` marks them off 64 bytes at a time with bit masks, and `name_plain` gives them keys and kinds
+eight at a time. Neither branches on a token, because a wrong guess costs as much as several tokens.
+"""
+
+import numpy as np
+
+from tenor._jit.decorators import inlined
+from tenor._jit.int64x8 import Block, first_bytes, gather, load_block, splice, store_block, where_zero
+from tenor._jit.simd import between, bit_length, count_bits, lowest_bit, repeats, shift_right
+from tenor._utils.typing import Array
+from tenor.text.cues import kinds_of
+from tenor.text.hashing import LOWER, short_keys
+from tenor.text.tokenizer import utf8 as r
+
+# The masks look two bytes ahead, so the last two of a window's 64 are not decided.
+_DECIDED = 62
+_AT_ONCE = 14
+_UNNAMED = 255
+# Set in each ASCII letter, and clear in an apostrophe.
+_LETTER_BITS = 0x4040404040404040
+
+
+@inlined
+def find_plain(
+    text: Array, at: int, token_kinds: Array, starts: Array, ends: Array, count: int
+) -> tuple[int, int, bool]:
+    """Add the plain tokens in one window. Returns the position, the count, and whether more may follow."""
+    letters = between(text, at, r.LOWER_A, r.LOWER_Z) | between(text, at, r.UPPER_A, r.UPPER_Z)
+    blanks = between(text, at, r.BLANK, r.BLANK)
+    before_letter = shift_right(letters, 1)
+    apostrophes = between(text, at, r.APOSTROPHE, r.APOSTROPHE) & letters << 1 & before_letter
+    words = letters | apostrophes
+    signs = between(text, at, r.BANG, r.SLASH) | between(text, at, r.COLON, r.QUESTION)
+    openers = (
+        between(text, at, r.QUOTE, r.QUOTE)
+        | between(text, at, r.OPEN_ROUND, r.OPEN_ROUND)
+        | between(text, at, r.COMMA, r.HYPHEN)
+    )
+    # These stand alone before other punctuation too, as in `."` and `.<br>`, unless the two make a run.
+    stops = between(text, at, r.DOT, r.DOT) | between(text, at, r.BANG, r.BANG)
+    closers = stops | between(text, at, r.QUOTE, r.QUOTE) | between(text, at, r.CLOSE_ROUND, r.COMMA)
+    followers = closers | between(text, at, r.LESS, r.LESS) | between(text, at, 0, r.BLANK)
+    doubles = repeats(text, at)
+    closers &= shift_right(followers, 1) & ~doubles & ~(stops & shift_right(stops, 1))
+    signs = signs & shift_right(blanks, 1) | openers & before_letter | closers
+
+    doubles &= letters
+    # "see'e" and "e'ee" are elongated too, once their apostrophes have gone.
+    elongated = (doubles | apostrophes) & shift_right(doubles, 1) | apostrophes & doubles << 2
+    # Adding carries from a word's first apostrophe to its end, and leaves a second one set.
+    second_apostrophes = (words & (1 << _DECIDED) - 1) + (apostrophes & (1 << _DECIDED) - 1) & apostrophes
+    too_long = words
+    for bits in (1, 2, 4, 8):
+        too_long &= too_long << bits
+    hard = ~(words | blanks | signs) | elongated | second_apostrophes | too_long
+
+    stop = lowest_bit(hard | 1 << _DECIDED)
+    more = stop == _DECIDED
+    byte = text[np.uint64(at + stop)]
+    joins = (byte >= 0x80) | (byte == r.AMPERSAND) | (byte == r.APOSTROPHE) | (byte == r.BACKTICK)
+    # A word that may go on past the stop is left whole.
+    stop = bit_length(~(words & -(joins | words >> stop & 1)) & (1 << stop) - 1)
+
+    firsts = (words & ~(words << 1) | signs) & (1 << stop) - 1
+    lasts = words & ~shift_right(words, 1) | signs
+    total = count + count_bits(firsts)
+    while count < total:
+        for token in range(_AT_ONCE):  # those past the total are written over later
+            index = np.uint64(count + token)
+            token_kinds[index] = _UNNAMED
+            starts[index], ends[index] = at + lowest_bit(firsts), at + 1 + lowest_bit(lasts)
+            firsts &= firsts - 1
+            lasts &= lasts - 1
+        count += _AT_ONCE
+    return at + stop, total, more
+
+
+@inlined
+def _before_apostrophe(apostrophes: Block) -> Block:
+    """Masks of the bytes before the one whose letter bit is set here; of all bytes if none is."""
+    return (apostrophes >> 6) - 1
+
+
+@inlined
+def name_plain(
+    text: Array, cues: Array, keys: Array, token_kinds: Array, starts: Array, ends: Array, at: int, count: int
+) -> None:
+    """Give keys and kinds to those that `find_plain` left among the block of tokens from `at`."""
+    start = splice(count - at, load_block(starts, at), 0)
+    size = load_block(ends, at) - start
+    low_bytes, high_bytes = first_bytes(size), first_bytes(size - 8)
+    low, high = (gather(text, start) | LOWER) & low_bytes, (gather(text, start + 8) | LOWER) & high_bytes
+
+    # Close the gap that an apostrophe leaves. A first byte that is no letter is a sign, and stays.
+    in_low = (low ^ low_bytes) & (_LETTER_BITS & ~255)
+    low_kept = _before_apostrophe(in_low)
+    high_kept = where_zero(in_low, _before_apostrophe((high ^ high_bytes) & _LETTER_BITS), 0)
+    low = low & low_kept | (low >> 8 | high << 56) & (low_kept ^ -1)
+    high = high & high_kept | high >> 8 & (high_kept ^ -1)
+
+    named, kind = short_keys(low, high), load_block(token_kinds, at)
+    store_block(keys, at, where_zero(kind ^ _UNNAMED, named, load_block(keys, at)))
+    store_block(token_kinds, at, where_zero(kind ^ _UNNAMED, kinds_of(cues, named), kind))

@@ -1,0 +1,139 @@
+"""Reading numbers, ratings, emoji, emoticons and runs of punctuation."""
+
+import numpy as np
+
+from tenor._jit.decorators import inlined
+from tenor._jit.simd import load8
+from tenor._utils.typing import Array
+from tenor.text import characters as chars
+from tenor.text import kinds
+from tenor.text.characters import class_of, describe, first_of
+from tenor.text.cues import EMOTICON_SALT, KIND, find_cue
+from tenor.text.hashing import FIRST_BYTES, LOWER, ascii_key, short_key
+from tenor.text.tokenizer import utf8 as r
+from tenor.text.tokenizer.utf8 import exact_key, is_alphanumeric, is_digit, read_character
+
+_GRADES = np.array([ascii_key(f"{grade}/10") for grade in range(11)])
+# Small counts carry opinion ("1 star", "2 days", "100%"); larger ones only by their size.
+_COUNTS = np.array([ascii_key(str(count)) for count in range(101)])
+_FRACTION, _LARGE = ascii_key("<fraction>"), ascii_key("<large>")
+_BANG, _BANGS, _QUESTION, _QUESTIONS = map(ascii_key, ["!", "!!", "?", "??"])
+_OUT_OF = int.from_bytes(b"out of", "little")
+_FULL_STAR, _YELLOW_STAR, _GLOWING_STAR, _EMPTY_STAR = map(ord, "★⭐🌟☆")
+
+
+@inlined
+def _grade_key(points: float, out_of: int) -> int:
+    return int(_GRADES[int(min(points / out_of, 1.0) * 10 + 0.5)])
+
+
+@inlined
+def _read_scale(text: Array, at: int) -> tuple[int, int]:
+    """The 10 in "/10" or "out of 10", and its end; 0 unless it is a usual scale and no part of a date."""
+    at += text[at] == r.BLANK
+    if text[at] == r.SLASH:
+        at += 1
+    elif (load8(text, at) | LOWER) & FIRST_BYTES[0, 6] == _OUT_OF:
+        at += 6
+    else:
+        return 0, at
+    at += text[at] == r.BLANK
+    scale = 0
+    while is_digit(text[at]) and scale < 1000:
+        scale, at = scale * 10 + text[at] - r.ZERO, at + 1
+    in_date = text[at] == r.SLASH and is_digit(text[at + 1])
+    return (scale if (scale == 5 or scale == 10 or scale == 100) and not in_date else 0), at
+
+
+@inlined
+def read_number(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
+    """The key, kind and end of the number or rating at `at`."""
+    value, unit, end = 0.0, 1.0, at
+    while True:
+        point, after = read_character(text, end, cues)
+        entry = describe(characters, point)
+        if class_of(entry) == chars.DIGIT:
+            digit = first_of(entry) - r.ZERO & 15
+            if unit < 1:
+                value, unit = value + digit * unit, max(unit / 10, 1e-9)
+            else:
+                value = min(value * 10 + digit, 1e9)
+        elif (point == r.DOT or point == r.COMMA or point == r.COLON) and is_digit(text[after]):
+            thousands = point == r.COMMA and is_digit(text[after + 1]) and is_digit(text[after + 2])
+            unit = unit if thousands else min(unit, 0.1)
+        else:
+            break
+        end = after
+    scale, scale_end = _read_scale(text, end)
+    before = text[at - 1] if at > 0 else r.BLANK
+    if scale and before != r.SLASH:
+        below_zero = before == r.HYPHEN and (at == 1 or text[at - 2] == r.BLANK)
+        return _grade_key(0.0 if below_zero else value, scale), kinds.RATING, scale_end
+    if value > 100:
+        return _LARGE, kinds.NUMBER, end
+    return (_FRACTION if unit < 1 else _COUNTS[int(value)]), kinds.NUMBER, end
+
+
+@inlined
+def _character_key(point: int) -> int:
+    return short_key(point, 0 if point < 0x80 else 1)
+
+
+@inlined
+def read_picture(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
+    """The key, kind and end of a run of one emoji, or of a row of stars."""
+    first, full, empty, end = read_character(text, at, cues)[0], 0, 0, at
+    while True:
+        point, after = read_character(text, end, cues)
+        is_full = point == _FULL_STAR or point == _YELLOW_STAR or point == _GLOWING_STAR
+        if (is_full or point == _EMPTY_STAR) and (end == at or full + empty > 0):
+            full, empty = full + is_full, empty + (not is_full)
+        elif point != first and class_of(describe(characters, point)) != chars.IGNORED:
+            break
+        end = after
+    if full > 0 and full + empty > 1:
+        return _grade_key(float(full), full + empty if empty else 5), kinds.RATING, end
+    return _character_key(first), kinds.EMOJI, end
+
+
+@inlined
+def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
+    """The key of the emoji that the emoticon at `at` stands for, and its end; the end is 0 if it is none."""
+    for size in range(4, 1, -1):
+        point = find_cue(cues, exact_key(text, at, size) ^ EMOTICON_SALT)
+        if point:
+            end, mouth = at + size, text[at + size - 1]
+            while text[end] == mouth and mouth != r.BLANK:
+                end += 1
+            # "Pros:Design" and "note:(see" have no faces in them.
+            if mouth == r.CLOSE_ROUND or not is_alphanumeric(text[end]):
+                return _character_key(point), end
+    return 0, 0
+
+
+@inlined
+def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
+    """The key, kind and end of a run of one sign, or of any signs that end a sentence."""
+    point, end = read_character(text, at, cues)
+    entry = describe(characters, point)
+    sign = first_of(entry)
+    if sign != r.DOT and sign != r.BANG and sign != r.QUESTION:
+        while point < 0x80 and point != r.BLANK and point != r.AMPERSAND and text[end] == point:
+            end += 1
+        key = _character_key(sign)
+        kind = find_cue(cues, key) & KIND
+        return key, (kinds.SIGN if kind == kinds.WORD else kind), end
+    dots, bangs, questions, after = 0, 0, 0, end
+    while class_of(entry) == chars.PUNCTUATION and (sign == r.DOT or sign == r.BANG or sign == r.QUESTION):
+        dots += (sign == r.DOT) * (1 if entry >> 4 == sign else 3)
+        bangs += sign == r.BANG
+        questions += sign == r.QUESTION
+        end = after
+        point, after = read_character(text, end, cues)
+        entry = describe(characters, point)
+        sign = first_of(entry)
+    if questions:
+        return (_QUESTION if questions + bangs == 1 else _QUESTIONS), kinds.STOP, end
+    if bangs:
+        return (_BANG if bangs == 1 else _BANGS), kinds.STOP, end
+    return (kinds.DOT_KEY if dots == 1 else kinds.ELLIPSIS_KEY), kinds.STOP, end

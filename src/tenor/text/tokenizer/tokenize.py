@@ -1,0 +1,106 @@
+"""Cutting a text into tokens.
+
+`read_any` takes one token of any sort. Most English is plain, though, and `plain` takes that many
+times faster, with the same result.
+"""
+
+from typing import NamedTuple
+
+from tenor._jit.decorators import inlined
+from tenor._jit.int64x8 import BLOCK
+from tenor._utils.typing import Array
+from tenor.text import characters as chars
+from tenor.text import kinds
+from tenor.text.characters import class_of, describe
+from tenor.text.cues import KIND, find_cue
+from tenor.text.tokenizer import utf8 as r
+from tenor.text.tokenizer.ascii_path import find_plain, name_plain
+from tenor.text.tokenizer.markup import LINK_KEY, read_link, read_tag
+from tenor.text.tokenizer.symbols import read_emoticon, read_number, read_picture, read_punctuation
+from tenor.text.tokenizer.words import read_word
+
+# Empty tokens come first, so that n-grams can look back without a test.
+FIRST_TOKEN = 2
+
+
+class Tokens(NamedTuple):
+    """Buffers for one text's tokens, from FIRST_TOKEN on."""
+
+    keys: Array  # int64
+    kinds: Array  # uint8
+    negated: Array  # uint8
+    starts: Array  # int32 byte offsets
+    ends: Array
+    spelling: Array  # uint8 scratch space for one word
+
+
+@inlined
+def _link_start(text: Array, at: int, tokens: Tokens, count: int) -> tuple[int, int]:
+    """Take back the tokens that began a link before its sign at `at`. Returns its start and the count."""
+    start, sign = at, text[at]
+    while count > FIRST_TOKEN and tokens.ends[count - 1] == start:
+        byte = text[start - 1]
+        joiner = byte == r.HYPHEN or byte == r.UNDERSCORE or byte == r.DOT
+        if joiner and (sign == r.COLON or start == at or tokens.starts[count - 1] != start - 1):
+            break
+        if not joiner and not r.is_alphanumeric(byte):
+            break
+        count -= 1
+        start = tokens.starts[count]
+    return start, count
+
+
+@inlined
+def read_any(
+    text: Array, at: int, size: int, characters: Array, cues: Array, tokens: Tokens, count: int, hashtag: bool
+) -> tuple[int, int, int]:
+    """Read the token at `at`, whatever it is. Returns its end, the count and its kind."""
+    point, after = r.read_character(text, at, cues)
+    sort = class_of(describe(characters, point))
+    key, kind, end = 0, kinds.SKIP, 0
+    if sort == chars.LETTER or sort == chars.UNSPACED:
+        key, end = read_word(text, at, characters, cues, tokens.spelling, hashtag)
+        kind = find_cue(cues, key) & KIND
+    elif sort == chars.DIGIT:
+        key, kind, end = read_number(text, at, characters, cues)
+    elif sort == chars.PICTURE:
+        key, kind, end = read_picture(text, at, characters, cues)
+    elif sort != chars.PUNCTUATION:
+        kind, end = (kinds.BREAK if sort == chars.NEWLINE else kinds.SKIP), after
+    else:
+        if point == r.LESS or point == r.OPEN_SQUARE:
+            kind, end = read_tag(text, after, size, point + 2, cues)  # each closer is two past its opener
+        elif point == r.DOT or point == r.COLON or point == r.AT:
+            touches = count > FIRST_TOKEN and tokens.ends[count - 1] == at and r.is_alphanumeric(text[at - 1])
+            key, kind = LINK_KEY, kinds.LINK
+            end = read_link(text, at, tokens.starts[count - 1] if touches else -1, cues)
+            if end:
+                at, count = _link_start(text, at, tokens, count)
+        if end == 0 and (r.COLON <= point <= r.CARET or point == r.HYPHEN or point == r.OPEN_ROUND):
+            key, end = read_emoticon(text, at, cues)
+            kind = kinds.EMOJI
+        if end == 0:
+            key, kind, end = read_punctuation(text, at, characters, cues)
+    if kind != kinds.SKIP:
+        tokens.keys[count], tokens.kinds[count] = key, kind
+        tokens.starts[count], tokens.ends[count] = at, min(end, size)
+        count += 1
+    return end, count, kind
+
+
+@inlined
+def tokenize(text: Array, size: int, characters: Array, cues: Array, tokens: Tokens, quick: bool) -> int:
+    """Fill `tokens` from `text[:size]`, which PADDING blanks follow. Returns where they end."""
+    at, count, hashtag = 0, FIRST_TOKEN, False
+    while at < size:
+        if quick and not hashtag and text[at] < 0x80 and text[at] != r.LESS:  # no use trying on these
+            at, count, more = find_plain(text, at, tokens.kinds, tokens.starts, tokens.ends, count)
+            if more or at >= size:
+                continue
+        sign = text[at]
+        at, count, kind = read_any(text, at, size, characters, cues, tokens, count, hashtag)
+        # "#NeverAgain" is two words.
+        hashtag = (sign == r.HASH or (hashtag and kind != kinds.SKIP)) and r.is_letter(text[at])
+    for at in range(FIRST_TOKEN, count, BLOCK):
+        name_plain(text, cues, tokens.keys, tokens.kinds, tokens.starts, tokens.ends, at, count)
+    return count

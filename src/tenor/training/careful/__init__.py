@@ -1,0 +1,1 @@
+"""Fine-tuning the careful stage. `recipes/` trains it from the start."""

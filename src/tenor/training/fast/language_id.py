@@ -1,0 +1,44 @@
+"""Learning which words belong to the training language.
+
+A word's familiarity is log P(word | this language) − log P(word | another). Other languages are taken
+to borrow some of our words, to use the words of any foreign sample we have, and otherwise to spell at
+random. So a short rare word says little or speaks against, and a long or common one speaks for.
+"""
+
+import numpy as np
+
+from tenor._utils.typing import Array
+from tenor.stages.fast.weights import FAMILIARITY_STEP, UNKNOWN_WORD
+from tenor.text import kinds
+from tenor.text.corpus import Corpus
+from tenor.training.fast.vocabulary import look_up
+
+_BORROWED, _SAMPLED = 0.1, 0.03
+# Random spelling: the share of words of any one length, and the effective number of letters.
+_LENGTH_SHARE, _LETTERS = 0.1, 12.0
+
+
+def word_counts(corpus: Corpus) -> tuple[Array, Array]:
+    return np.unique(corpus.keys[corpus.kinds <= kinds.NEGATOR], return_counts=True)
+
+
+def familiar_words(corpus: Corpus, foreign: Corpus, least: int) -> tuple[Array, Array]:
+    """The keys of the words seen `least` times or more, commonest first, and their FAMILIARITY lanes."""
+    keys, counts = word_counts(corpus)
+    ours = counts[counts >= least] / counts.sum()
+    keys = keys[counts >= least]
+    foreign_keys, foreign_counts = word_counts(foreign)
+    sampled = look_up(foreign_keys, foreign_counts / max(foreign_counts.sum(), 1), keys)
+
+    lengths = np.zeros(len(keys))
+    for start in range(0, len(corpus.keys), 1 << 22):
+        block = slice(start, start + (1 << 22))
+        seen, first = np.unique(corpus.keys[block], return_index=True)
+        spans = (corpus.ends[block] - corpus.starts[block])[first]
+        lengths = np.where(lengths == 0, look_up(seen, spans, keys), lengths)
+    at_random = _LENGTH_SHARE * _LETTERS**-lengths
+
+    theirs = _BORROWED * ours + _SAMPLED * sampled + (1 - _BORROWED - _SAMPLED) * at_random
+    lanes = np.round((np.log(ours / theirs) - UNKNOWN_WORD) / FAMILIARITY_STEP).clip(0, 127)
+    order = np.argsort(-ours, kind="stable")
+    return keys[order], lanes[order].astype(np.int8)

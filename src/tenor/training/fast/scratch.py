@@ -1,0 +1,43 @@
+"""A fast stage learned from a user's rows alone, in any language."""
+
+import numpy as np
+
+from tenor.cascade.cascade import Cascade
+from tenor.stages.heads import HEAD_SHAPE
+from tenor.text.scanner import current_alphabet
+from tenor.training.fast.fit import fit_weights
+from tenor.training.fast.language_id import word_counts
+from tenor.training.fast.sgd import Schedule
+from tenor.training.shards import Rows, material_of
+
+_LEAST_TEXTS, _MOST_SLOTS = 2, 1 << 21
+# Until it is calibrated, the head takes the logit at its word, and rules out neutral and mixed.
+_HEAD = np.zeros(HEAD_SHAPE)
+_HEAD[0, 0], _HEAD[1:, -1] = 1, -8
+
+
+def _schedule(tokens: int) -> Schedule:
+    """Less text needs longer steps, and leaves time for more runs."""
+    rate, runs = np.clip(0.6 * (5e6 / tokens) ** 0.5, 0.6, 2.5), np.clip(12e6 // tokens, 1, 6)
+    return Schedule(
+        int(runs),
+        epochs=5 if tokens < 5e6 else 4,
+        polarity_rate=float(rate),
+        gate_rate=0.3,
+        dropout=0.5,
+        excerpts=0.15,
+    )
+
+
+def from_scratch(rows: Rows, seed: int, threads: int) -> Cascade:
+    alphabet = current_alphabet()
+    material = material_of(rows, alphabet)
+    slots = min(1 << len(material.sample.corpus.keys).bit_length() + 3, _MOST_SLOTS)
+    # A few thousand rows show only part of a language, so every known word counts fully for it.
+    keys, counts = word_counts(material.sample.corpus)
+    words = keys[np.argsort(-counts, kind="stable")][: slots // 8]
+    familiar = words, np.full(len(words), 127)
+    weights = fit_weights(
+        material, familiar, _schedule(len(material.sample.corpus.keys)), slots, _LEAST_TEXTS, seed, threads
+    )
+    return Cascade(alphabet, weights._replace(head=_HEAD))
