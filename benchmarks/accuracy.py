@@ -14,7 +14,7 @@ from benchmarks.common import arguments, polar, print_table, record, texts_of
 from recipes import corpora
 from recipes.corpora import FOREIGN, REVIEWS, SHORT, UNSEEN, Row, read
 from recipes.measures import balanced_accuracy
-from tenor.evaluation.metrics import answers_of, calibration, paired_gain
+from tenor.evaluation.metrics import calibration, paired_gain, predictions_of
 from tenor.stages.heads import NEUTRAL
 
 GROUPS = {"reviews": REVIEWS, "short": SHORT, "unseen domains": UNSEEN}
@@ -32,7 +32,7 @@ def _balanced_training_rows(data: Path) -> list[Row]:
 
 
 def _tenor(mode: str, texts: list[str]) -> np.ndarray:
-    return answers_of(tenor.score(texts, mode)).scores
+    return predictions_of(tenor.score(texts, mode)).scores
 
 
 def _tested(data: Path, name: str) -> list[Row]:
@@ -94,7 +94,7 @@ def confidence(data: Path) -> None:
     rows, table = [row for name in REVIEWS for row in _tested(data, name)], []
     labels = np.array([row["label"] == "negative" for row in rows])
     for mode in MODES:
-        sentiments, _, confidences, stages = answers_of(tenor.score(texts_of(rows), mode))
+        sentiments, _, confidences, stages = predictions_of(tenor.score(texts_of(rows), mode))
         judged = sentiments >= 0
         error = calibration(confidences[judged], (sentiments == labels)[judged])["error"]
         table.append(

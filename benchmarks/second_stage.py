@@ -14,8 +14,8 @@ from benchmarks.common import RECORDS, arguments, polar, print_table, texts_of
 from benchmarks.transformer_peers import TRANSFORMERS
 from recipes.corpora import REVIEWS, Row, read
 from recipes.measures import balanced_accuracy
-from tenor.evaluation.metrics import answers_of
-from tenor.second_stage.deferral import is_referred
+from tenor.evaluation.metrics import predictions_of
+from tenor.second_stage.deferral import is_deferred
 
 CALIBRATION_ROWS, SPLITS = 5000, 50
 # The transformer takes minutes for every few thousand rows.
@@ -23,7 +23,7 @@ COSTLY_ROWS, MEASURED_ROWS, TIMED_ROWS = 4000, 2000, 1000
 
 
 def certified_error(rows: list[Row]) -> None:
-    scores = answers_of(tenor.score(texts_of(rows), "careful")).scores  # as a calibrated model gives them
+    scores = predictions_of(tenor.score(texts_of(rows), "careful")).scores  # as a calibrated model gives them
     wrong, found = (scores > 0) != [row["label"] == "positive" for row in rows], []
     for seed in range(SPLITS):
         chosen, rest = np.split(np.random.default_rng(seed).permutation(len(rows)), [CALIBRATION_ROWS])
@@ -31,7 +31,7 @@ def certified_error(rows: list[Row]) -> None:
         least = tenor.calibrate(texts_of(own), [row["label"] for row in own], max_error=0.02).card[
             "calibration"
         ]["least_scores"]
-        kept = ~is_referred(scores[rest], least)
+        kept = ~is_deferred(scores[rest], least)
         found.append((kept.mean(), wrong[rest][kept].mean()))
     answered, errors = np.transpose(found)
     print_table(
@@ -68,9 +68,9 @@ def cascades(rows: list[Row]) -> None:
         "the same, with `--adapt`": tenor.calibrate(texts, max_disagreement=0.02, second=stage, adapt=True),
     }
     theirs = their_scores(stage, measured)
-    found = {"tenor alone": answers_of(tenor.score(texts_of(measured)))}
+    found = {"tenor alone": predictions_of(tenor.score(texts_of(measured)))}
     found |= {
-        name: answers_of(model.score(texts_of(measured), second=stage)) for name, model in models.items()
+        name: predictions_of(model.score(texts_of(measured), second=stage)) for name, model in models.items()
     }
     print_table(
         ["", "forwarded", "disagreement", "accuracy"],

@@ -6,6 +6,7 @@ import tenor
 from benchmarks.common import arguments, print_table
 from recipes.corpora import labelled_reviews
 from recipes.sentences import Reviews, answers, figures, fit_clause_head
+from tenor.model.model import cascade_of
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 
 FOLDS = 5
@@ -15,7 +16,7 @@ def _cross_validated(folds: list[Reviews], with_context: bool) -> list[int]:
     given = []
     for fold in folds:
         others = [review for other in folds if other is not fold for review in other]
-        cascade = fit_clause_head(tenor.load().cascade, others, with_context)
+        cascade = fit_clause_head(cascade_of(tenor.load()), others, with_context)
         given += answers(cascade, fold, "auto")
     return given
 
@@ -32,7 +33,7 @@ if __name__ == "__main__":
     systems = {
         "tenor, auto": _cross_validated(folds, True),
         "the same, without the chain or the review's answer": _cross_validated(folds, False),
-        "tenor, fast": answers(tenor.load().cascade, reviews, "fast"),
+        "tenor, fast": answers(cascade_of(tenor.load()), reviews, "fast"),
         "VADER": [_vader(row["text"]) for review in reviews for row in review],
     }
     print_table(

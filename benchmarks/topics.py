@@ -17,7 +17,7 @@ def perplexity(texts: list[str], vocabulary: np.ndarray, topic_words: np.ndarray
     """Of each text's odd words, given topic shares fitted to its even ones."""
     words = read_words(texts)
     seen, unseen = (
-        count_matrix(words.texts[half::2], len(texts), words.keys[half::2], vocabulary).tocoo()
+        count_matrix(words.texts[half::2], len(texts), words.hashes[half::2], vocabulary).tocoo()
         for half in (0, 1)
     )
     shares = np.full((len(texts), TOPICS), 1 / TOPICS)
@@ -40,7 +40,7 @@ def ours(texts: list[str], threads: int) -> tuple[float, np.ndarray, np.ndarray]
 def theirs(texts: list[str]) -> tuple[float, np.ndarray, np.ndarray]:
     words, model = read_words(texts), tomotopy.LDAModel(k=TOPICS, alpha=ALPHA, eta=BETA, seed=0)
     model.optim_interval = 0  # keep alpha fixed, as the paper does
-    for keys in np.split(words.keys, np.flatnonzero(np.diff(words.texts)) + 1):
+    for keys in np.split(words.hashes, np.flatnonzero(np.diff(words.texts)) + 1):
         model.add_doc(list(map(str, keys.tolist())))
     model.train(1, workers=1)
     started = time.perf_counter()

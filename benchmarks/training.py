@@ -21,7 +21,7 @@ from benchmarks.common import arguments, polar, print_table, run_command, second
 from benchmarks.transformer_peers import minilm_embeddings
 from recipes.corpora import FOREIGN, REVIEWS, Row, read
 from recipes.measures import balanced_accuracy
-from tenor.evaluation.metrics import answers_of
+from tenor.evaluation.metrics import predictions_of
 
 SIZES, SEEDS = (100, 200, 500, 2000), range(3)
 _WORDS = {"ngram_range": (1, 2)}
@@ -33,7 +33,7 @@ def _labels(rows: list[Row]) -> list[str]:
 
 
 def _scorer(model: tenor.Model) -> peers.Scorer:
-    return lambda texts: answers_of(model.score(texts)).scores
+    return lambda texts: predictions_of(model.score(texts)).scores
 
 
 def _tenor(rows: list[Row], **options) -> peers.Scorer:

@@ -9,7 +9,7 @@ import torch
 from tenor.crf.hcrf import new_trellis
 from tenor.stages.careful.passages import passage_end
 from tenor.text.corpus import Corpus
-from tenor.training.hcrf_loss import Lesson, chain_logits
+from tenor.training.hcrf_loss import GradientBuffers, chain_logits
 
 # Each line of the grid holds several passages, with a GAP before each that resets the LSTM.
 LINE, GAP = 96, -1
@@ -121,7 +121,7 @@ class Chain(torch.autograd.Function):
     @staticmethod
     def forward(context, sums, transitions, offsets, links):
         sums, texts = sums.detach().double().contiguous().numpy(), len(offsets) - 1
-        lesson = Lesson(sums, np.empty_like(sums), new_trellis(np.diff(offsets).max()))
+        lesson = GradientBuffers(sums, np.empty_like(sums), new_trellis(np.diff(offsets).max()))
         logits, counts = np.empty(texts), np.empty((texts, transitions.numel()))
         chain_logits(lesson, offsets, links, transitions.detach().double().exp().numpy(), logits, counts)
         context.found = torch.tensor(lesson.slopes).float(), torch.tensor(counts).float()

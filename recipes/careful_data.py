@@ -10,11 +10,11 @@ from scipy.special import expit
 
 from recipes import templates
 from recipes.corpora import SHORT, Row, titles
-from recipes.distillation_data import Taught
+from recipes.distillation_data import TeacherLabels
 from recipes.fast_data import SENTENCE_LABELS, single_words
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 
 # How much each text counts in a pass, before its class is balanced.
 _WEIGHTS = {
@@ -25,7 +25,7 @@ _POSITIVE = {"positive": 1.0, "negative": 0.0}
 _WRITTEN, _JOINED = 120_000, 40_000
 
 
-class Studies(NamedTuple):
+class Dataset(NamedTuple):
     """Targets are probabilities, and NaN where there is none."""
 
     texts: list[str]
@@ -34,7 +34,7 @@ class Studies(NamedTuple):
     positive: np.ndarray  # per text
     mixed: np.ndarray
     weights: np.ndarray
-    taught: int  # the teacher labelled this many texts, which come first
+    teacher_labels: int  # the teacher labelled this many texts, which come first
 
 
 def _joined(corpora: dict[str, list[Row]], quotable: dict[str, list[str]], draw: random.Random) -> list[Row]:
@@ -66,9 +66,9 @@ def _targets(name: str, row: Row) -> tuple[float, float, int]:
     return positive, 0.6 if label == "neutral" else 0.12 if lukewarm else 0.02, -1
 
 
-def gather(data: Path, corpora: dict[str, list[Row]], taught: Taught, seed: int) -> Studies:
-    sentences, _, logits, wholes = taught
-    draw, quotable = random.Random(seed), taught.quotable()
+def gather(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLabels, seed: int) -> Dataset:
+    sentences, _, logits, wholes = teacher_labels
+    draw, quotable = random.Random(seed), teacher_labels.quotable()
     sources = corpora | {
         "titles": titles(corpora),
         "words": single_words(data),
@@ -84,11 +84,11 @@ def gather(data: Path, corpora: dict[str, list[Row]], taught: Taught, seed: int)
             targets.append(_targets(name, row))
             balance = even / counts[row["label"]] if row["label"] in _POSITIVE else 0.6
             weights.append(_WEIGHTS.get(name, 1) * balance)
-    corpus = scan_corpus(texts, current_alphabet())
+    corpus = scan_corpus(texts, english_scanner())
     positive, mixed, labels = np.array(targets).T
 
     clauses = np.full((len(corpus.links), 3), np.nan, np.float32)
-    clauses[: len(logits)] = taught.opinions()
+    clauses[: len(logits)] = teacher_labels.opinions()
     firsts, ends = corpus.texts[len(sentences) : -1], corpus.texts[len(sentences) + 1 :]
     for row in np.flatnonzero((labels >= 0) & (ends > firsts)):
         first, end, label = firsts[row], ends[row], int(labels[row])
@@ -97,7 +97,7 @@ def gather(data: Path, corpora: dict[str, list[Row]], taught: Taught, seed: int)
         elif (corpus.links[first + 1 : end] == SAME_SENTENCE).all():
             clauses[end - 1] = np.eye(3)[label]
 
-    return Studies(
+    return Dataset(
         texts,
         corpus,
         clauses,

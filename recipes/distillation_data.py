@@ -13,7 +13,7 @@ from recipes.corpora import Row, read, titles
 from tenor.text import kinds
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 
 SENTENCES_FROM = {
     "imdb": 85_000, "yelp_restaurants": 110_000, "amazon_24": 50_000, "amazon_categories": 45_000,
@@ -35,7 +35,7 @@ _WORD = re.compile(r"[a-z]+")
 
 def _sample(texts: list[str], count: int, random: np.random.Generator) -> list[str]:
     """Sentences with negation are likelier, as are a review's first and last, which hold its verdict."""
-    corpus = scan_corpus(texts, current_alphabet())
+    corpus = scan_corpus(texts, english_scanner())
     opening = np.flatnonzero(corpus.links != SAME_SENTENCE)
     bounds = corpus.clauses[np.append(opening, len(corpus.links))]
     rows, sizes = np.searchsorted(corpus.texts, opening, "right") - 1, np.diff(bounds)
@@ -98,7 +98,7 @@ def choose(data: Path, corpora: dict[str, list[Row]], seed: int) -> list[str]:
 
 def _questions(sentences: list[str]) -> list[str]:
     """What the teacher reads for each clause, with the whole sentence in the last one's place."""
-    corpus, questions = scan_corpus(sentences, current_alphabet()), []
+    corpus, questions = scan_corpus(sentences, english_scanner()), []
     for text, first, end in zip(sentences, corpus.texts, corpus.texts[1:], strict=False):
         for clause in range(first, end - 1):
             start, stop = corpus.starts[corpus.clauses[clause]], corpus.ends[corpus.clauses[clause + 1] - 1]
@@ -119,7 +119,7 @@ def _endings(sentences: list[str], corpus: Corpus) -> dict[int, str]:
     return found
 
 
-class Taught(NamedTuple):
+class TeacherLabels(NamedTuple):
     sentences: list[str]
     offsets: np.ndarray  # each sentence's first clause, and the total
     logits: np.ndarray  # the teacher's, for each clause
@@ -146,7 +146,7 @@ def _asked(teacher, questions: list[str], path: Path) -> np.ndarray:
     return np.load(path)
 
 
-def label(sentences: list[str], teacher, folder: Path) -> Taught:
+def label(sentences: list[str], teacher, folder: Path) -> TeacherLabels:
     """Parts that are already in `folder` are not labelled again."""
     logits = np.concatenate(
         [
@@ -154,8 +154,8 @@ def label(sentences: list[str], teacher, folder: Path) -> Taught:
             for start in range(0, len(sentences), _PART)
         ]
     )
-    corpus = scan_corpus(sentences, current_alphabet())
+    corpus = scan_corpus(sentences, english_scanner())
     wholes, endings = logits[corpus.texts[1:] - 1], _endings(sentences, corpus)
     # A complaint after "but" must show, whichever way its sentence leans.
     logits[list(endings)] = _asked(teacher, list(endings.values()), folder / "endings.npy")
-    return Taught(sentences, corpus.texts, logits, wholes)
+    return TeacherLabels(sentences, corpus.texts, logits, wholes)

@@ -11,8 +11,8 @@ from transformers import AutoModel, AutoTokenizer
 from recipes.teacher import Teacher, even_batches
 from tenor.stages.careful.vocabulary import MISSPELLING, fill_table
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.hashing import ascii_key
-from tenor.text.scanner import current_alphabet
+from tenor.text.hashing import ascii_hash
+from tenor.text.scanner import english_scanner
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _LEAST, _SLOTS = 5, 1 << 18
@@ -37,17 +37,17 @@ def _misspellings(word: str) -> Iterator[str]:
 
 def spelled(texts: list[str], corpus: Corpus, extra: list[str]) -> dict[int, tuple[str, int]]:
     """The spelling and count of each common key, commonest first, then of the `extra` words."""
-    keys, places, counts = np.unique(corpus.keys[::-1], return_index=True, return_counts=True)
+    hashes, places, counts = np.unique(corpus.hashes[::-1], return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")[: (counts >= _LEAST).sum()]
-    places = len(corpus.keys) - 1 - places[order]
+    places = len(corpus.hashes) - 1 - places[order]
     rows = np.searchsorted(corpus.clauses[corpus.texts], places, "right") - 1
     words = {
         int(key): (texts[row].encode()[corpus.starts[at] : corpus.ends[at]].decode().lower(), int(count))
-        for key, row, at, count in zip(keys[order], rows, places, counts[order], strict=True)
+        for key, row, at, count in zip(hashes[order], rows, places, counts[order], strict=True)
         if row < len(texts)  # else it is the corpus's padding
     }
-    more = scan_corpus(extra, current_alphabet())
-    for word, key in zip(extra, more.keys[more.clauses[more.texts[:-1]]].tolist(), strict=True):
+    more = scan_corpus(extra, english_scanner())
+    for word, key in zip(extra, more.hashes[more.clauses[more.texts[:-1]]].tolist(), strict=True):
         words[key] = word, words.get(key, ("", 0))[1]
     return words
 
@@ -65,22 +65,22 @@ def choose_words(texts: list[str], teacher: Teacher, width: int) -> Words:
     """A vector is MiniLM's view of the word alone, reduced, then the teacher's opinion of it."""
     tokenizer = AutoTokenizer.from_pretrained(BASE)
     known = sorted(word for word in tokenizer.get_vocab() if word.isascii() and word.isalpha())
-    words = spelled(texts, scan_corpus(texts, current_alphabet()), known)
+    words = spelled(texts, scan_corpus(texts, english_scanner()), known)
     real, meant = set(known), {}
     for key, (word, count) in list(words.items())[:_MISSPELT]:
         if len(word) >= 5 and word in real:
             for typo in _misspellings(word):
-                if typo not in real and words.get(ascii_key(typo), ("", 0))[1] * _RARER < count:
-                    meant.setdefault(ascii_key(typo), key)
+                if typo not in real and words.get(ascii_hash(typo), ("", 0))[1] * _RARER < count:
+                    meant.setdefault(ascii_hash(typo), key)
     # Misspellings that people did make come before those that they might.
     seen = [key for key in words if key in meant]
     numbers = {key: row for row, key in enumerate((key for key in words if key not in meant), 1)}
-    keys = [*numbers, *seen, *meant]
+    hashes = [*numbers, *seen, *meant]
     table = np.zeros(_SLOTS, np.int64)
     fill_table(
         table,
-        np.array(keys),
-        np.array([numbers.get(key) or numbers[meant[key]] | MISSPELLING for key in keys]),
+        np.array(hashes),
+        np.array([numbers.get(key) or numbers[meant[key]] | MISSPELLING for key in hashes]),
     )
 
     spellings = [words[key][0] for key in numbers]

@@ -28,21 +28,21 @@ from recipes.export import careful_weights
 from recipes.measures import balanced_accuracy
 from tenor._utils.parallel import thread_count
 from tenor.cascade.cascade import Cascade
-from tenor.evaluation.metrics import answers_of
+from tenor.evaluation.metrics import predictions_of
 from tenor.model.model import BUNDLED
 from tenor.stages.careful.weights import WIDTH, CarefulWeights
 from tenor.stages.fast.weights import FastWeights
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 from tenor.training.fast.fit import fit_weights
 from tenor.training.fast.language_id import familiar_words
-from tenor.training.fast.sgd import Schedule
-from tenor.training.shards import Material
+from tenor.training.fast.sgd import SgdConfig
+from tenor.training.shards import ShardedExamples
 
 SEED = 0
-SCHEDULE = Schedule(runs=4, polarity_rate=2.2)
+SCHEDULE = SgdConfig(runs=4, polarity_rate=2.2)
 TABLE_SLOTS = 1 << 19
-LEAST_TEXTS = 4
+MIN_TEXTS = 4
 # Few labelled sentences in reviews are neutral, so training underrates that. Chosen on held-out sentences.
 RETICENCE = 1.3
 
@@ -57,30 +57,32 @@ def _kept(work: Path, name: str, make: Callable):
     return pickle.loads(path.read_bytes())
 
 
-def fast_stage(data: Path, rows: Corpora, taught: distillation_data.Taught) -> FastWeights:
+def fast_stage(data: Path, rows: Corpora, teacher_labels: distillation_data.TeacherLabels) -> FastWeights:
     foreign = [row["text"] for name in corpora.FOREIGN for row in corpora.read(data, name, "train")]
-    examples = fast_data.examples(data, rows, taught, SEED)
-    familiar = familiar_words(examples.corpus, scan_corpus(foreign, current_alphabet()), LEAST_TEXTS)
+    examples = fast_data.examples(data, rows, teacher_labels, SEED)
+    familiar = familiar_words(examples.corpus, scan_corpus(foreign, english_scanner()), MIN_TEXTS)
     weights = fit_weights(
-        Material(examples), familiar, SCHEDULE, TABLE_SLOTS, LEAST_TEXTS, SEED, thread_count(None)
+        ShardedExamples(examples), familiar, SCHEDULE, TABLE_SLOTS, MIN_TEXTS, SEED, thread_count(None)
     )
     return weights._replace(reticence=np.array([RETICENCE]))
 
 
-def careful_stage(data: Path, work: Path, rows: Corpora, taught: distillation_data.Taught) -> CarefulWeights:
-    material = careful_data.gather(data, rows, taught, SEED)
-    texts = material.texts[material.taught :]
+def careful_stage(
+    data: Path, work: Path, rows: Corpora, teacher_labels: distillation_data.TeacherLabels
+) -> CarefulWeights:
+    material = careful_data.gather(data, rows, teacher_labels, SEED)
+    texts = material.texts[material.teacher_labels :]
     words = _kept(
         work, "words", lambda: embeddings.choose_words(texts, teacher.Teacher(work / "teacher"), WIDTH)
     )
-    return careful_weights(*network.train(material, words, network.Plan(), SEED), words.table)
+    return careful_weights(*network.train(material, words, network.TrainConfig(), SEED), words.table)
 
 
 def _held_out_accuracy(cascade: Cascade, held_out: Corpora) -> dict[str, float]:
     found = {}
     for name in (*corpora.REVIEWS, *corpora.SHORT):
         rows = [row for row in held_out[name] if row["label"] in fast_data.POLAR]
-        scores = answers_of(tenor.Model(cascade, {}).score([row["text"] for row in rows])).scores
+        scores = predictions_of(tenor.Model(cascade, {}).score([row["text"] for row in rows])).scores
         found[name] = round(balanced_accuracy(rows, scores), 1)
     return found
 
@@ -90,17 +92,19 @@ def build(data: Path, work: Path) -> tenor.Model:
     kept, held_out = corpora.split_off(rows)
     if not (work / "teacher" / "model.safetensors").exists():
         teacher.fine_tune(kept, work / "teacher", SEED)
-    taught = _kept(
+    teacher_labels = _kept(
         work,
         "taught",
         lambda: distillation_data.label(
             distillation_data.choose(data, kept, SEED), teacher.Teacher(work / "teacher"), work
         ),
     )
-    careful = _kept(work, "network", lambda: careful_stage(data, work, kept, taught))
-    trial = Cascade(current_alphabet(), _kept(work, "trial", lambda: fast_stage(data, kept, taught)), careful)
-    trial = calibrate.calibrate(trial, fast_data.calibration(held_out, taught.quotable(), SEED + 1))
-    fast = _kept(work, "fast", lambda: fast_stage(data, rows, taught))._replace(head=trial.fast.head)
+    careful = _kept(work, "network", lambda: careful_stage(data, work, kept, teacher_labels))
+    trial = Cascade(
+        english_scanner(), _kept(work, "trial", lambda: fast_stage(data, kept, teacher_labels)), careful
+    )
+    trial = calibrate.calibrate(trial, fast_data.calibration(held_out, teacher_labels.quotable(), SEED + 1))
+    fast = _kept(work, "fast", lambda: fast_stage(data, rows, teacher_labels))._replace(head=trial.fast.head)
     labelled = corpora.labelled_reviews(data, "train")
     card = {
         "name": "english",
@@ -116,9 +120,7 @@ def build(data: Path, work: Path) -> tenor.Model:
         "figures": {"held_out_balanced_accuracy": _held_out_accuracy(trial, held_out)},
     }
     print(card["figures"])
-    return tenor.Model(
-        sentences.fit_clause_head(Cascade(trial.alphabet, fast, trial.careful), labelled), card
-    )
+    return tenor.Model(sentences.fit_clause_head(Cascade(trial.scanner, fast, trial.careful), labelled), card)
 
 
 if __name__ == "__main__":

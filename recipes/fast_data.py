@@ -10,10 +10,10 @@ from scipy.special import softmax
 
 from recipes import templates
 from recipes.corpora import REVIEWS, SHORT, Row, read, titles
-from recipes.distillation_data import Taught
+from recipes.distillation_data import TeacherLabels
 from recipes.weak_labels import asides
 from tenor.stages.heads import MIXED, NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 from tenor.training.examples import UNLABELLED, Examples, SentenceLabel, prepare
 
 POLAR = {"positive": POSITIVE, "negative": NEGATIVE}
@@ -45,14 +45,14 @@ def single_words(data: Path) -> list[Row]:
     ] + _symbols()
 
 
-def examples(data: Path, corpora: dict[str, list[Row]], taught: Taught, seed: int) -> Examples:
+def examples(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLabels, seed: int) -> Examples:
     written = [
         row
-        for row in templates.write(_WRITTEN, taught.quotable(), random.Random(seed))
+        for row in templates.write(_WRITTEN, teacher_labels.quotable(), random.Random(seed))
         if row["label"] != "mixed"
     ]
     sources = corpora | {"titles": titles(corpora), "words": single_words(data), "phrasebook": written}
-    texts, labels, weights, sentences = list(taught.sentences), [], [], []
+    texts, labels, weights, sentences = list(teacher_labels.sentences), [], [], []
     for name, rows in sources.items():
         counts = Counter(row["label"] for row in rows)
         is_sentence = name in (*SHORT, "words", "phrasebook")
@@ -75,14 +75,14 @@ def examples(data: Path, corpora: dict[str, list[Row]], taught: Taught, seed: in
     # The teacher's labels count where it is sure.
     sure, whole = (
         np.where(softmax(logits[:, :3], axis=1).max(axis=1) > _SURE, logits[:, :3].argmax(axis=1), UNLABELLED)
-        for logits in (taught.logits, taught.wholes)
+        for logits in (teacher_labels.logits, teacher_labels.wholes)
     )
     found = prepare(
         texts,
         np.concatenate([np.where(whole == NEUTRAL, UNLABELLED, whole), labels]),
         np.concatenate([np.full(len(whole), _WEIGHTS["taught"]), weights]),
         sentences,
-        current_alphabet(),
+        english_scanner(),
     )
     found.clause_labels[: len(sure)] = sure
     return found

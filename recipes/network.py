@@ -8,14 +8,14 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from recipes.batching import Chain, Grid, Pool, embed, lay_out, update
-from recipes.careful_data import Studies
+from recipes.careful_data import Dataset
 from recipes.embeddings import Words
 from tenor.stages.careful.vocabulary import UNKNOWN, rows_of
 from tenor.stages.careful.weights import HIDDEN, OUTPUTS, UNITS, WIDTH
 from tenor.training.fast.sgd import first_transitions
 
 
-class Plan(NamedTuple):
+class TrainConfig(NamedTuple):
     passes: float = 14
     sentence_visits: float = 0.65  # in a pass, of each short text
     batch_tokens: int = 8000
@@ -61,25 +61,27 @@ class Network(torch.nn.Module):
         return chain / sizes**0.5 + lean / total, mixed / total
 
 
-def _loss(network: Network, inputs, grid: Grid, studies: Studies, texts, weights, alone) -> torch.Tensor:
+def _loss(
+    network: Network, inputs, grid: Grid, studies: Dataset, texts, weights, local_probs
+) -> torch.Tensor:
     outputs = network.clauses(inputs, grid)
     own = torch.stack([outputs[:, 0] / 2, -outputs[:, 0] / 2, outputs[:, 2]], 1).log_softmax(1)
     targets = torch.from_numpy(np.nan_to_num(studies.clauses[grid.clauses]))
     loss = -(targets * own).sum(1) @ torch.from_numpy(weights.repeat(np.diff(grid.offsets)))
     found = network.reviews(outputs, grid, studies.corpus.links)
     for logits, wanted in zip(found, (studies.positive[texts], studies.mixed[texts]), strict=True):
-        shares = torch.from_numpy(weights * alone * ~np.isnan(wanted))
+        shares = torch.from_numpy(weights * local_probs * ~np.isnan(wanted))
         loss += binary_cross_entropy_with_logits(
             logits, torch.from_numpy(np.nan_to_num(wanted)), shares, reduction="sum"
         )
     return loss
 
 
-def train(studies: Studies, words: Words, plan: Plan, seed: int) -> tuple[Network, np.ndarray]:
+def train(studies: Dataset, words: Words, plan: TrainConfig, seed: int) -> tuple[Network, np.ndarray]:
     """The network and its words' vectors."""
     random, corpus = np.random.default_rng(seed), studies.corpus
     torch.manual_seed(seed)
-    vectors, rows = words.vectors.copy(), rows_of(words.table, corpus.keys)
+    vectors, rows = words.vectors.copy(), rows_of(words.table, corpus.hashes)
     network, squares = Network(), np.full(len(vectors), plan.word_inertia, np.float32)
     optimizer = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=plan.decay, fused=True
@@ -94,8 +96,8 @@ def train(studies: Studies, words: Words, plan: Plan, seed: int) -> tuple[Networ
 
     # Half of a text's weight sets how often it is seen, and half how much it then counts.
     sizes, root = np.diff(corpus.clauses[corpus.texts]), np.sqrt(studies.weights)
-    taught = np.arange(len(sizes)) < studies.taught
-    visits = plan.passes * root * np.where(taught | (sizes < 30), plan.sentence_visits, 1)
+    teacher_labels = np.arange(len(sizes)) < studies.teacher_labels
+    visits = plan.passes * root * np.where(teacher_labels | (sizes < 30), plan.sentence_visits, 1)
     order = random.permutation(np.arange(len(sizes)).repeat((visits + random.random(len(sizes))).astype(int)))
     batches = np.split(
         order,
@@ -111,8 +113,8 @@ def train(studies: Studies, words: Words, plan: Plan, seed: int) -> tuple[Networ
     started = time.monotonic()
     for step, texts in enumerate(batches):
         # Unrelated sentences are sometimes read together, so that each keeps its own opinion.
-        texts = texts[np.argsort(~taught[texts], kind="stable")]
-        joined = taught[texts] & (random.random(len(texts)) < plan.joining)
+        texts = texts[np.argsort(~teacher_labels[texts], kind="stable")]
+        joined = teacher_labels[texts] & (random.random(len(texts)) < plan.joining)
         grid = lay_out(
             corpus,
             rows,
@@ -123,11 +125,13 @@ def train(studies: Studies, words: Words, plan: Plan, seed: int) -> tuple[Networ
         )
         grid.words[random.random(grid.words.shape) < forgetting[grid.words.clip(0)]] = UNKNOWN
         picks = random.integers(len(masks), size=grid.words.shape)
-        alone = (~(joined | np.roll(joined, -1)) * np.where(taught[texts], 0.7, 1)).astype(np.float32)
+        local_probs = (~(joined | np.roll(joined, -1)) * np.where(teacher_labels[texts], 0.7, 1)).astype(
+            np.float32
+        )
         pace = min((step + 1) / 100, 1.0, 1.5 * (1 - step / len(batches)))
         optimizer.param_groups[0]["lr"] = plan.rate * pace
         inputs = torch.from_numpy(embed(vectors, grid.words, masks, picks)).requires_grad_()
-        _loss(network, inputs, grid, studies, texts, weights[texts], alone).backward()
+        _loss(network, inputs, grid, studies, texts, weights[texts], local_probs).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 200)
         optimizer.step()
         optimizer.zero_grad()

@@ -76,7 +76,7 @@ def fit_clause_head(cascade: Cascade, reviews: Reviews, with_context: bool = Tru
 
     def loss() -> torch.Tensor:
         opinions, found = torch.vstack([(traits @ (prior + change).T).softmax(1), silent]), silent
-        for clause in opinions[lasts.T]:  # as in `judge_sentence`
+        for clause in opinions[lasts.T]:  # as in `predict_sentence`
             found = clause * (1 - silent) + clause[:, NEUTRAL:] * found
         value = (
             _RIDGE * change.square().sum()

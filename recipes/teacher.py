@@ -15,7 +15,7 @@ from recipes.corpora import Row
 BASE = "FacebookAI/roberta-base"
 # Two cores afford more labels from ten of its twelve layers, of which the lowest stay as they are.
 _LAYERS, _FROZEN = 10, 2
-_RATE, _BATCH_TOKENS, _MOST_TOKENS = 4e-5, 640, 64
+_RATE, _BATCH_TOKENS, _MAX_TOKENS = 4e-5, 640, 64
 
 # The outputs are the logits of positive, negative and neutral, then that of holding both opinions.
 _TARGETS = {"positive": (1, 0, 0), "negative": (0, 1, 0), "neutral": (0, 0, 1), "mixed": (0.5, 0.5, 0)}
@@ -25,10 +25,10 @@ _SHORT_REVIEWS = {
 }  # fmt: skip
 _INNER_STOP = re.compile(r"[.!?\n]\s+\S")
 
-Lesson = tuple[str, tuple[float, float, float], float]  # a text, its target, and P(both) or NaN
+GradientBuffers = tuple[str, tuple[float, float, float], float]  # a text, its target, and P(both) or NaN
 
 
-def _lessons(corpora: dict[str, list[Row]], draw: random.Random) -> list[Lesson]:
+def _lessons(corpora: dict[str, list[Row]], draw: random.Random) -> list[GradientBuffers]:
     lessons = [
         (row["text"], _SST_TARGETS.get(row["stars"], _TARGETS[row["label"]]), np.nan)
         for row in corpora["sst"]
@@ -66,7 +66,7 @@ def even_batches(tokens: list[list[int]], size: int) -> Iterator[tuple[np.ndarra
 
 def _batches(tokenizer, texts: list[str], size: int) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
     for rows, tokens in even_batches(
-        tokenizer(texts, truncation=True, max_length=_MOST_TOKENS)["input_ids"], size
+        tokenizer(texts, truncation=True, max_length=_MAX_TOKENS)["input_ids"], size
     ):
         yield rows, tokens[:, :-1]  # the closing token says nothing
 

@@ -9,14 +9,14 @@ from recipes import corpora
 from recipes.embeddings import BASE, meanings, spelled
 from tenor.report.vocabulary import MEANINGS
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 
 WORDS, WIDTH = 20_000, 96
 
 if __name__ == "__main__":
     rows = corpora.training_rows(corpora.DATA)
     texts = [row["text"] for name in rows if name != "imdb" for row in rows[name][:30_000]]
-    common = spelled(texts, scan_corpus(texts, current_alphabet()), []).items()
+    common = spelled(texts, scan_corpus(texts, english_scanner()), []).items()
     keys, words = zip(
         *sorted([(key, word) for key, (word, _) in common if word.isalpha()][:WORDS]), strict=True
     )

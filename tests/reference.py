@@ -7,9 +7,9 @@ from scipy.special import expit, logsumexp, softmax
 
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import scan_corpus
-from tenor.text.hashing import ascii_key
+from tenor.text.hashing import ascii_hash
 
-START, NEGATED, ROLL = ascii_key("<start>"), ascii_key("<negated>"), 0x1E3779B97F4A7C15
+START, NEGATED, ROLL = ascii_hash("<start>"), ascii_hash("<negated>"), 0x1E3779B97F4A7C15
 
 
 def path_scores(scores, links, transitions):
@@ -38,12 +38,12 @@ def _lanes(table, key, places):
 
 def review_probabilities(stage, text):
     """P(positive), P(negative), P(neutral) and P(mixed)."""
-    corpus, weights, sums = scan_corpus([text], stage.alphabet), stage.fast, []
+    corpus, weights, sums = scan_corpus([text], stage.scanner), stage.fast, []
     for link, first, end in zip(corpus.links, corpus.clauses, corpus.clauses[1:], strict=False):
         if link != SAME_SENTENCE:
             before = [START, START]
         total = np.zeros(3)
-        for key, negated in zip(corpus.keys[first:end].tolist(), corpus.negated[first:end], strict=True):
+        for key, negated in zip(corpus.hashes[first:end].tolist(), corpus.negated[first:end], strict=True):
             total += _lanes(weights.table, key ^ NEGATED if negated else key, 2)
             total += _lanes(weights.table, before[-1] * ROLL + key, 1)
             total += _lanes(weights.table, (before[-2] * ROLL + before[-1]) * ROLL + key, 1)
@@ -94,13 +94,13 @@ def _lstm(vectors, inputs, recurrent, biases):
 
 def network_outputs(cascade, text):
     """The careful stage's outputs for each clause, in floating point."""
-    corpus, layers, found = scan_corpus([text], cascade.alphabet), cascade.careful.layers, []
+    corpus, layers, found = scan_corpus([text], cascade.scanner), cascade.careful.layers, []
     buckets = layers.words.reshape(-1, 8)
     for passage in _passages(corpus):
         bounds = corpus.clauses[passage[0] : passage[-1] + 2]
         rows = [
             next((slot % 2**19 for slot in buckets[key % len(buckets)] if slot >> 20 == key >> 20), 0)
-            for key in corpus.keys[bounds[0] : bounds[-1]]
+            for key in corpus.hashes[bounds[0] : bounds[-1]]
         ]
         vectors, ways = layers.embeddings[rows] / 32, zip(*layers[2:5], strict=True)
         states = np.hstack(

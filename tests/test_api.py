@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 
 import tenor
+from tenor.model.model import cascade_of
 from tests.conftest import EXAMPLE, OURS
 from tests.reference import review_probabilities
 
@@ -49,7 +50,7 @@ def test_negation_ratings_and_faces_decide(good, bad):
 
 @pytest.mark.parametrize("text", [text for text in TEXTS if tenor.analyze(text).sentiment])
 def test_the_kernel_equals_the_reference(text):
-    expected, review = review_probabilities(tenor.load().cascade, text), tenor.analyze(text, "fast")
+    expected, review = review_probabilities(cascade_of(tenor.load()), text), tenor.analyze(text, "fast")
     assert review.sentiment == ["positive", "negative", "neutral", "mixed"][expected.argmax()]
     assert review.score == pytest.approx(expected[0] - expected[1], abs=1e-4)
     assert review.confidence == pytest.approx(expected.max(), abs=1e-4)

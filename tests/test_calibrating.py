@@ -8,8 +8,9 @@ import pytest
 from scipy.stats import binom
 
 import tenor
+from tenor.model.model import cascade_of
 from tenor.risk_control import learn_then_test
-from tenor.second_stage.deferral import is_referred
+from tenor.second_stage.deferral import is_deferred
 from tests.conftest import to_csv
 from tests.test_user_training import JARGON, THINGS
 
@@ -17,7 +18,7 @@ PLAIN = {5: ["excellent", "wonderful", "perfect"], 1: ["terrible", "awful", "use
 
 
 def allowed_breaks(trials):
-    return binom.ppf(0.999, trials, learn_then_test.RISK)
+    return binom.ppf(0.999, trials, learn_then_test.DELTA)
 
 
 def population(rows, overconfidence, random):
@@ -33,12 +34,12 @@ def broken_bounds(scores, wrong, rows, bound, trials):
     random, breaks, answered = np.random.default_rng(1), np.zeros(2), []
     for _ in range(trials):
         planning, own = np.split(random.integers(len(scores), size=rows), [rows // 10])
-        kept = ~is_referred(
+        kept = ~is_deferred(
             scores, learn_then_test.bound_error(scores[planning], scores[own], wrong[own], bound, 9)
         )
         breaks[0] += (wrong & kept).sum() > bound * kept.sum()
         answered.append(kept.mean())
-        kept = ~is_referred(scores, learn_then_test.bound_disagreement(scores[own], wrong[own], bound))
+        kept = ~is_deferred(scores, learn_then_test.bound_disagreement(scores[own], wrong[own], bound))
         breaks[1] += (wrong & kept).mean() > bound
     return breaks, np.mean(answered)
 
@@ -81,8 +82,8 @@ def test_how_many_disagreements_pass(rows, most):
 
 def test_ties_stay_together():
     scores = np.array([0.3, -0.3, 0.2999, -0.2999, 1, 0])
-    assert is_referred(scores, (0.3, 0.3)).tolist() == [False, False, True, True, False, True]
-    assert is_referred(scores, (learn_then_test.NEVER, 0)).tolist() == [True, False, True, False, True, True]
+    assert is_deferred(scores, (0.3, 0.3)).tolist() == [False, False, True, True, False, True]
+    assert is_deferred(scores, (learn_then_test.NEVER, 0)).tolist() == [True, False, True, False, True, True]
 
 
 def reviews(count, seed=0):
@@ -179,7 +180,7 @@ def test_the_command(cli, tmp_path, monkeypatch):
     [None, {}, {"least_scores": [0.5, "x"]}, {"least_scores": [0, 0], "mode": [], "referred": 0, "rows": 1}],
 )
 def test_a_malformed_calibration_is_refused(tmp_path, calibration):
-    model = tenor.Model(tenor.load().cascade, {})
+    model = tenor.Model(cascade_of(tenor.load()), {})
     model.card["calibration"] = calibration
     model.save(tmp_path / "m.tenor")
     with pytest.raises(tenor.ModelFileError, match="calibration is malformed"):

@@ -7,8 +7,9 @@ from scipy.special import expit, logsumexp, softmax
 
 import tenor
 from tenor.cascade.cascade import Cascade
+from tenor.model.model import cascade_of
 from tenor.stages.careful import weights as w
-from tenor.stages.careful.bilstm import read_clauses
+from tenor.stages.careful.bilstm import encode_clauses
 from tenor.stages.careful.vocabulary import MISSPELLING, fill_table, rows_of
 from tenor.text.corpus import scan_corpus
 from tenor.training.careful.backward import backpropagate
@@ -26,7 +27,7 @@ ANSWERED = [text for text in TEXTS if tenor.analyze(text).sentiment]
 
 @pytest.mark.parametrize("text", ANSWERED + LONG, ids=lambda text: text[:20])
 def test_the_network_equals_the_reference(text):
-    cascade = tenor.load().cascade
+    cascade = cascade_of(tenor.load())
     expected = network_outputs(cascade, text)
     found = cascade.read(text, "careful")[2].memory.outputs[: len(expected)]
     assert found == pytest.approx(expected, abs=0.08, rel=0.03)
@@ -34,8 +35,8 @@ def test_the_network_equals_the_reference(text):
 
 @pytest.mark.parametrize("text", ANSWERED[:8], ids=lambda text: text[:20])
 def test_the_chain_joins_both_stages(text):
-    cascade = tenor.load().cascade
-    judgement, links = cascade.careful.judgement, scan_corpus([text], cascade.alphabet).links
+    cascade = cascade_of(tenor.load())
+    judgement, links = cascade.careful.judgement, scan_corpus([text], cascade.scanner).links
     review, _, work = cascade.read(text, "fast")
     fast, own = np.sign(review["score"]) * work.traits[0], work.trellis.potentials[:, : len(links), 0].copy()
     review, _, work = cascade.read(text, "careful")
@@ -63,14 +64,14 @@ def test_auto_gives_one_stage_s_answer_or_the_other_s():
 
 
 def test_each_side_has_its_own_threshold():
-    cascade, texts = tenor.load().cascade, ["Excellent, I love it.", "Awful, I hate it."]
+    cascade, texts = cascade_of(tenor.load()), ["Excellent, I love it.", "Awful, I hate it."]
     for thresholds, expected in (((1, 0.5), ["careful", "fast"]), ((0.5, 1), ["fast", "careful"])):
         model = tenor.Model(cascade.judging(thresholds=np.array([*thresholds, 0.9], float)), {})
         assert model.score(texts)["sentiment_stage"].to_pylist() == expected
 
 
 def test_the_rule_weighs_negation_and_unknown_words():
-    cascade = tenor.load().cascade
+    cascade = cascade_of(tenor.load())
     plain, doubtful = (
         cascade.read(text, "auto")[2].doubts.copy()
         for text in ("It is very good", "It is not xqzzy but good")
@@ -136,10 +137,10 @@ def test_the_word_table_keeps_first_comers():
 
 
 def test_word_vectors_get_the_right_gradient():
-    cascade = tenor.load().cascade
+    cascade = cascade_of(tenor.load())
     layers, text = cascade.careful.layers, "Sturdy lamp, but its switch felt stiff. Would buy again"
-    corpus, random = scan_corpus([text], cascade.alphabet), np.random.default_rng(0)
-    rows = rows_of(layers.words, corpus.keys[corpus.clauses[0] : corpus.clauses[-1]])
+    corpus, random = scan_corpus([text], cascade.scanner), np.random.default_rng(0)
+    rows = rows_of(layers.words, corpus.hashes[corpus.clauses[0] : corpus.clauses[-1]])
     work, count = new_work(layers, cascade.careful.judgement, len(rows)), len(corpus.links)
     bounds = corpus.clauses - corpus.clauses[0]
     work.clauses.firsts[:count], work.clauses.ends[:count], work.clauses.links[:count] = (
@@ -155,7 +156,7 @@ def test_word_vectors_get_the_right_gradient():
         embeddings = layers.embeddings.astype(float)
         embeddings[rows] = 32 * vectors
         careful = cascade.careful._replace(layers=layers._replace(embeddings=embeddings))
-        return (network_outputs(Cascade(cascade.alphabet, cascade.fast, careful), text) * slopes).sum()
+        return (network_outputs(Cascade(cascade.scanner, cascade.fast, careful), text) * slopes).sum()
 
     vectors, ways = layers.embeddings[rows] / 32, random.normal(size=(12, len(rows), w.WIDTH))
     expected = np.array([(loss(vectors + 1e-4 * way) - loss(vectors - 1e-4 * way)) / 2e-4 for way in ways])
@@ -164,5 +165,5 @@ def test_word_vectors_get_the_right_gradient():
 
 @numba.njit(_nrt=False)
 def _there_and_back(work, count):
-    read_clauses(work.network, work.clauses, count, work.memory)
+    encode_clauses(work.network, work.clauses, count, work.memory)
     backpropagate(work.back, work.clauses, count, work.memory)

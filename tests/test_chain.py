@@ -11,7 +11,7 @@ from tenor.crf.forward_backward import backward, forward
 from tenor.crf.hcrf import TRANSITIONS_SHAPE
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.training.examples import UNLABELLED
-from tenor.training.hcrf_loss import new_lesson, review_gradient
+from tenor.training.hcrf_loss import new_gradient_buffers, review_gradient
 from tests.reference import clause_scores, path_scores
 
 
@@ -68,7 +68,7 @@ CASES = [
 def review(label, given):
     random = np.random.default_rng(len(given))
     sums, transitions = random.normal(0, 2, (len(given), 3)), random.normal(size=TRANSITIONS_SHAPE)
-    links, lesson = random.integers(3, size=len(given)).astype(np.uint8), new_lesson(len(given))
+    links, lesson = random.integers(3, size=len(given)).astype(np.uint8), new_gradient_buffers(len(given))
 
     def loss():
         lesson.sums[:] = sums

@@ -3,13 +3,13 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from tenor.evaluation.metrics import Answers, balanced_accuracy, calibration, measure, paired_gain, share
+from tenor.evaluation.metrics import Predictions, balanced_accuracy, calibration, measure, paired_gain, share
 
 
 def answered(labels, random, right=0.8):
     sentiments = np.where(random.random(len(labels)) < right, labels, random.integers(-1, 4, len(labels)))
     scores = np.where(sentiments == 1, -1, 1) * (sentiments >= 0) * random.random(len(labels))
-    return Answers(
+    return Predictions(
         sentiments, scores, np.abs(scores), np.where(sentiments < 0, -1, random.integers(0, 2, len(labels)))
     )
 
@@ -45,7 +45,7 @@ def test_figures_equal_scikit_learn_s():
 
 
 def test_a_middling_rating_may_be_neutral_or_mixed():
-    answers = Answers(np.array([2, 3, 0]), np.full(3, 0.1), np.full(3, 0.5), np.zeros(3))
+    answers = Predictions(np.array([2, 3, 0]), np.full(3, 0.1), np.full(3, 0.5), np.zeros(3))
     figures = measure(np.array([3, 3, 3]), answers)
     assert figures["confusion"] == {"middle": {"positive": 1, "negative": 0, "middle": 2, "none": 0}}
     assert figures["accuracy"] is figures["balanced_accuracy"] is None

@@ -81,13 +81,13 @@ def test_each_form_gives_the_clean_result(result, command):
 
 
 def test_a_single_column(result):
-    alone = to_csv([row[3:] for row in (HEADER, *ROWS)])
-    assert result("score", alone) == result("score", CLEAN)
-    assert result("report", alone)["complaints"] == result("report", CLEAN)["complaints"]
+    local_probs = to_csv([row[3:] for row in (HEADER, *ROWS)])
+    assert result("score", local_probs) == result("score", CLEAN)
+    assert result("report", local_probs)["complaints"] == result("report", CLEAN)["complaints"]
     words = "--json", "--budget", 0.2, "-o", "out.tenor"
-    assert result("calibrate", alone, *words) == result("calibrate", CLEAN, *words)
+    assert result("calibrate", local_probs, *words) == result("calibrate", CLEAN, *words)
     for command in ("train", "evaluate"):
-        assert "Which column holds the labels?" in result(command, alone)
+        assert "Which column holds the labels?" in result(command, local_probs)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

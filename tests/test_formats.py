@@ -20,7 +20,7 @@ from tenor.tables.cells import as_strings, as_values
 from tenor.tables.json.objects import JsonObjects
 from tenor.tables.open_input import open_table
 from tenor.tables.open_output import Target, open_writer
-from tenor.tables.stream import Reading, ReadOptions, string_schema
+from tenor.tables.stream import ReadOptions, ReadStatus, string_schema
 from tests.conftest import EXAMPLE, OURS, to_csv
 from tests.workbooks import zipped
 
@@ -147,7 +147,7 @@ def test_parquet_keeps_its_types(cli, tmp_path):
 def test_parquet_blocks_stay_small_when_a_long_text_repeats(tmp_path):
     texts = pa.DictionaryArray.from_arrays([0] * 2000, ["good " * 4000])
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
-    with open_table([tmp_path / "a.parquet"], ReadOptions(), Reading()) as source:
+    with open_table([tmp_path / "a.parquet"], ReadOptions(), ReadStatus()) as source:
         rows = [len(block[0]) for block in source.blocks]
     assert sum(rows) == 2000 and max(rows) <= 128
 
@@ -344,7 +344,7 @@ sheet_cells = (
 def test_any_cells_come_back_from_xlsx(tmp_path, cells):
     with open_writer(Target(path := tmp_path / "a.xlsx"), string_schema(["text", "n"])) as writer:
         writer.write(writer.encode([cells, [0] * len(cells)]))
-    with open_table([path], ReadOptions(header_row=1), Reading()) as source:
+    with open_table([path], ReadOptions(header_row=1), ReadStatus()) as source:
         assert repr(as_values(next(source.blocks)[0])) == repr(cells)
     # Another reader, which trusts the stated extent, and keeps a time on every date.
     theirs = [row[0] for row in openpyxl.load_workbook(path, read_only=True).active.values][1:]

@@ -48,7 +48,7 @@ def test_a_long_string_used_many_times_is_refused(score):
 
 
 def test_short_rows_under_a_wide_header_all_come_back(score, monkeypatch, small_blocks):
-    monkeypatch.setattr("tenor.tables.csv.reader._MOST_CELLS", 50)
+    monkeypatch.setattr("tenor.tables.csv.reader._MAX_CELLS", 50)
     run = score("text," + ",".join(f"c{number}" for number in range(20)) + "\n" + "Good\n\n" * 99 + "Bad")
     assert run.column("text") == ["Good"] * 99 + ["Bad"] and "99 blank rows" in run.err
 

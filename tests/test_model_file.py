@@ -9,7 +9,7 @@ import safetensors
 import safetensors.numpy
 
 import tenor
-from tenor.model.model import BUNDLED
+from tenor.model.model import BUNDLED, cascade_of
 from tenor.model.persistence import FORMAT_VERSION, read_model, write_model
 from tenor.text.cues import PASSED
 from tests.test_api import TEXTS
@@ -119,17 +119,17 @@ def test_arrays_of_another_type_are_refused(tmp_path):
     ],
 )
 def test_unsafe_arrays_are_refused_despite_a_right_checksum(tmp_path, name, change):
-    cascade, (kind, name) = tenor.load().cascade, name.split(".")
+    cascade, (kind, name) = cascade_of(tenor.load()), name.split(".")
     parts = dict(
         zip(
             ("alphabet", "fast", "network", "careful"),
-            (cascade.alphabet, cascade.fast, *cascade.careful),
+            (cascade.scanner, cascade.fast, *cascade.careful),
             strict=True,
         )
     )
     parts[kind] = parts[kind]._replace(**{name: change(getattr(parts[kind], name))})
-    alphabet, fast, *careful = parts.values()
-    write_model(tmp_path / "model.tenor", SimpleNamespace(alphabet=alphabet, fast=fast, careful=careful), {})
+    scanner, fast, *careful = parts.values()
+    write_model(tmp_path / "model.tenor", SimpleNamespace(scanner=scanner, fast=fast, careful=careful), {})
     with pytest.raises(tenor.ModelFileError, match=r"malformed|shape|range"):
         tenor.load(tmp_path / "model.tenor")
 

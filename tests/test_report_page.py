@@ -70,7 +70,7 @@ def test_report_escaping(show):
 
 
 def test_a_sample_says_so_and_the_page_fits_a_phone(show, monkeypatch):
-    monkeypatch.setattr(browser, "_MOST_REVIEWS", 100)
+    monkeypatch.setattr(browser, "_MAX_REVIEWS", 100)
     page = show(report_of(shop()))
     assert "a sample of 100 of the 600" in page.inner_text("#reviews")
     page.set_viewport_size({"width": 360, "height": 700})

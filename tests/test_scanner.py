@@ -10,13 +10,13 @@ from tenor._jit.decorators import kernel
 from tenor.text import kinds
 from tenor.text.clauses import CONTRASTING_SENTENCE, NEW_SENTENCE, SAME_SENTENCE
 from tenor.text.corpus import scan_corpus
-from tenor.text.hashing import ascii_key
-from tenor.text.scanner import current_alphabet, new_scan, scan_text
+from tenor.text.hashing import ascii_hash
+from tenor.text.scanner import english_scanner, new_scan, scan_text
 from tests.strategies import messy_texts
 
 
 def scan(text):
-    corpus = scan_corpus([text], current_alphabet())
+    corpus = scan_corpus([text], english_scanner())
     return corpus, slice(corpus.clauses[0], corpus.clauses[-1])
 
 
@@ -30,7 +30,7 @@ def tokens(text):
 
 def keys(text):
     corpus, inside = scan(text)
-    return corpus.keys[inside].tolist()
+    return corpus.hashes[inside].tolist()
 
 
 def sentences(text):
@@ -74,7 +74,7 @@ def test_different_words_get_different_keys():
 
 
 def test_keys_are_frozen():
-    assert keys("Good") == [ascii_key("good")] == [2465824676178810833]
+    assert keys("Good") == [ascii_hash("good")] == [2465824676178810833]
 
 
 @pytest.mark.parametrize(
@@ -148,8 +148,8 @@ def test_negation_scope(text, negated):
 
 
 @kernel
-def _scan_one(data, alphabet, buffers, quick):
-    return scan_text(data, alphabet, buffers, quick)
+def _scan_one(data, scanner, buffers, quick):
+    return scan_text(data, scanner, buffers, quick)
 
 
 @settings(max_examples=1500)
@@ -158,7 +158,7 @@ def test_the_quick_path_agrees_with_the_general_one(text):
     data, found = np.frombuffer(text.encode(), np.uint8), []
     for quick in (True, False):
         buffers = new_scan(len(data))
-        count = _scan_one(data, current_alphabet(), buffers, quick)
+        count = _scan_one(data, english_scanner(), buffers, quick)
         inside = slice(buffers.clauses.firsts[0], buffers.clauses.ends[count - 1]) if count else slice(0)
         found.append(
             [part[inside].tolist() for part in buffers.tokens[:5]]

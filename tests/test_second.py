@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import tenor
+from tenor.model.model import cascade_of
 from tenor.second_stage.backends import openai
 from tests.conftest import ROOT, TENOR, parse_csv, to_csv
 from tests.docs import page, run_examples
@@ -31,7 +32,7 @@ def facts(*words):
 def unsure():
     """A model that refers every row."""
     calibration = {"least_scores": [2, 2], "mode": "auto", "referred": 1, "rows": 100}
-    return tenor.Model(tenor.load().cascade, {"calibration": calibration})
+    return tenor.Model(cascade_of(tenor.load()), {"calibration": calibration})
 
 
 @pytest.fixture

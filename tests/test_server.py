@@ -284,7 +284,7 @@ def test_a_stalled_body_times_out_and_a_fault_is_logged_without_its_message(monk
         raise KeyError(scope["body"])
 
     async def twice():
-        guarded = middleware.Gate(broken, None, "localhost", 1)
+        guarded = middleware.AdmissionMiddleware(broken, None, "localhost", 1)
         await guarded(scope, arriving.get, sent.put)
         arriving.put_nowait({"type": "http.request", "body": b"a private review", "more_body": False})
         await guarded(scope, arriving.get, sent.put)

@@ -10,7 +10,7 @@ import tenor
 from benchmarks.report import PLANTED, false_alarms, flagged
 from recipes import corpora
 from recipes.measures import balanced_accuracy
-from tenor.evaluation.metrics import answers_of
+from tenor.evaluation.metrics import predictions_of
 from tests.conftest import SHARED, needs_shared
 from tests.test_calibrating import allowed_breaks, broken_bounds
 
@@ -93,7 +93,7 @@ def test_bounds_hold_on_real_rows():
         for row in corpora.read(corpora.DATA, name, "test")
         if row["label"] != "neutral"
     ]
-    scores = answers_of(tenor.score([row["text"] for row in rows], "careful")).scores
+    scores = predictions_of(tenor.score([row["text"] for row in rows], "careful")).scores
     wrong = (scores > 0) != [row["label"] == "positive" for row in rows]
     breaks, answered = broken_bounds(scores, wrong, 5000, 0.02, 1000)
     assert breaks.max() <= allowed_breaks(1000)

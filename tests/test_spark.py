@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tenor
+from tenor.model.model import cascade_of
 from tests.conftest import OURS
 from tests.docs import page, run_examples
 
@@ -66,7 +67,7 @@ def test_a_model_is_shipped_once_and_loaded_once_a_worker(spark, monkeypatch, tm
             return exec, (f"import os; print(os.getpid(), file=open({str(tmp_path / 'loads')!r}, 'a'))",)
 
     model, shipped, broadcast = (
-        tenor.Model(tenor.load().cascade, {"by": Witness()}),
+        tenor.Model(cascade_of(tenor.load()), {"by": Witness()}),
         [],
         spark.sparkContext.broadcast,
     )
@@ -112,7 +113,7 @@ def test_joined_columns_numbers_no_rows_and_a_calibrated_model(spark, frame):
     assert rows_of(found) == tenor.score(["Awful\n", "\n5"]).to_pylist()
     assert tenor.spark.score(frame.limit(0)).collect() == []
     calibration = {"least_scores": [2, 2], "mode": "auto", "referred": 1, "rows": 100}
-    model = tenor.Model(tenor.load().cascade, {"calibration": calibration})
+    model = tenor.Model(cascade_of(tenor.load()), {"calibration": calibration})
     assert rows_of(tenor.spark.score(frame, model=model).select(OURS)) == model.score(TEXTS).to_pylist()
 
 

@@ -10,15 +10,15 @@ from tenor._utils.parallel import checkpoint, stoppable_map
 from tenor.cascade.cascade import Cascade
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.corpus import scan_corpus
-from tenor.text.hashing import ascii_key
-from tenor.text.scanner import current_alphabet
+from tenor.text.hashing import ascii_hash
+from tenor.text.scanner import english_scanner
 from tenor.training.calibration import fit_head, observe
 from tenor.training.examples import UNLABELLED, SentenceLabel, prepare
 from tenor.training.fast import vocabulary
 from tenor.training.fast.fit import fit_weights
 from tenor.training.fast.language_id import familiar_words
-from tenor.training.fast.sgd import Schedule
-from tenor.training.shards import Material
+from tenor.training.fast.sgd import SgdConfig
+from tenor.training.shards import ShardedExamples
 
 WORDS = {
     POSITIVE: ["sunny", "crisp", "plush"],
@@ -42,10 +42,12 @@ def reviews(count, seed):
 
 
 def train(labelled_sentences, seed=0):
-    (texts, labels, sentences), alphabet = reviews(600, 0), current_alphabet()
-    examples = prepare(texts, labels, np.ones(600), sentences[:labelled_sentences], alphabet)
-    familiar = familiar_words(examples.corpus, scan_corpus([], alphabet), 2)
-    cascade = Cascade(alphabet, fit_weights(Material(examples), familiar, Schedule(), 1 << 10, 2, seed, 1))
+    (texts, labels, sentences), scanner = reviews(600, 0), english_scanner()
+    examples = prepare(texts, labels, np.ones(600), sentences[:labelled_sentences], scanner)
+    familiar = familiar_words(examples.corpus, scan_corpus([], scanner), 2)
+    cascade = Cascade(
+        scanner, fit_weights(ShardedExamples(examples), familiar, SgdConfig(), 1 << 10, 2, seed, 1)
+    )
     texts, labels, _ = reviews(200, 1)
     head = fit_head(observe(cascade, texts, "fast"), labels, np.ones(200), cascade.fast.head, 1e-3)
     return tenor.Model(cascade.with_fast(head=head), {})
@@ -87,7 +89,7 @@ def test_a_sentence_label_goes_to_its_last_clause_unless_neutral():
         SentenceLabel(0, 16, 30, NEUTRAL),
         SentenceLabel(0, 31, 40, NEGATIVE),
     ]
-    examples = prepare([text], np.zeros(1), np.ones(1), spans, current_alphabet())
+    examples = prepare([text], np.zeros(1), np.ones(1), spans, english_scanner())
     assert examples.clause_labels.tolist() == [UNLABELLED, POSITIVE, NEUTRAL, NEUTRAL, UNLABELLED, UNLABELLED]
 
 
@@ -96,11 +98,11 @@ def test_counts_are_of_texts_however_the_work_is_split(monkeypatch, sorted_at_on
     monkeypatch.setattr(vocabulary, "_SORTED_AT_ONCE", sorted_at_once)
     texts, labels, _ = reviews(300, 0)
     keys, tallies = vocabulary.count_ngrams(
-        prepare(texts, labels, np.full(300, 2.0), [], current_alphabet()), 2
+        prepare(texts, labels, np.full(300, 2.0), [], english_scanner()), 2
     )
     for word in ("sunny", "thing", "granted"):
         sides = Counter(label for text, label in zip(texts, labels, strict=True) if word in text)
-        found = tallies[keys == ascii_key(word) & vocabulary.KEY_MASK]
+        found = tallies[keys == ascii_hash(word) & vocabulary.HASH_MASK]
         assert found[:, :3].tolist() == [[sides.total(), 2 * sides[POSITIVE], 2 * sides[NEGATIVE]]]
 
 

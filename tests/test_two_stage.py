@@ -91,7 +91,7 @@ def test_weka_naive_bayes_equals_its_definition(form, monkeypatch):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("gram_rows", [0, 5000])
 def test_weka_svm_equals_min_max_scaling_and_svc(form, gram_rows, monkeypatch):
-    monkeypatch.setattr(weka, "_MOST_GRAM_ROWS", gram_rows)
+    monkeypatch.setattr(weka, "_MAX_GRAM_ROWS", gram_rows)
     values, labels, new = numbers()
     expected = make_pipeline(MinMaxScaler(), SVC(kernel="linear")).fit(values, labels).decision_function(new)
     np.testing.assert_allclose(

@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 import tenor
 from tenor.estimators import TenorClassifier
-from tenor.text.scanner import current_alphabet
+from tenor.model.model import cascade_of
+from tenor.text.scanner import english_scanner
 from tenor.training import shards
 from tenor.training.folds import deal_folds, group_copies
 from tests.conftest import OURS, parse_csv, to_csv
@@ -142,14 +143,14 @@ def test_imbalanced_classes():
 
 
 def test_a_large_training_file_is_learned_in_parts(monkeypatch):
-    monkeypatch.setattr(shards, "PART_CHARACTERS", 5000)
+    monkeypatch.setattr(shards, "SHARD_CHARACTERS", 5000)
     for from_scratch in (False, True):
         assert accuracy(tenor.train(*reviews(600), from_scratch=from_scratch), *reviews(100, 1)) > 0.95
 
 
 def test_copies_stay_on_one_side():
     texts, labels = reviews(60)
-    groups = group_copies([*texts, *(text.upper().replace(",", " ;") for text in texts)], current_alphabet())
+    groups = group_copies([*texts, *(text.upper().replace(",", " ;") for text in texts)], english_scanner())
     folds = deal_folds(np.array(2 * labels), groups, 5, 0)
     assert folds[:60].tolist() == folds[60:].tolist()
     assert np.ptp(np.bincount(folds[:60])) <= 2
@@ -254,7 +255,7 @@ def test_info(cli, adapted, tmp_path):
     assert "verdict: better" in cli("info", tmp_path / "m.tenor").out
     assert "imdb: " in cli("info").out
     tenor.Model(
-        adapted.cascade, {"name\x1b": [{"value": 1}], "x": {"value": "a", "low": 0, "high": None}}
+        cascade_of(adapted), {"name\x1b": [{"value": 1}], "x": {"value": "a", "low": 0, "high": None}}
     ).save(tmp_path / "m.tenor")
     assert "name\\u001b" in cli("info", tmp_path / "m.tenor").out
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from tenor.cascade.cascade import Mode
 from tenor.errors import TenorError, missing_extra
 from tenor.jobs.score_batch import Scorer, join_texts
-from tenor.model.model import Model, as_model
+from tenor.model.model import Model, as_model, new_deferrals
 from tenor.tables.columns import named_field
 from tenor.tables.fields import Field, fields_of
 from tenor.tables.names import without_clash
@@ -24,7 +24,7 @@ try:
 except ImportError as error:
     raise missing_extra("tenor.spark", "spark") from error
 
-_MOST_MODELS = 4
+_MAX_MODELS = 4
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class _Parcel:
     content: Any = field(compare=False)  # its pickle, or a broadcast of that
 
 
-@lru_cache(_MOST_MODELS)  # Spark itself forgets a broadcast whenever a task comes without it
+@lru_cache(_MAX_MODELS)  # Spark itself forgets a broadcast whenever a task comes without it
 def _unpack(parcel: _Parcel) -> Model:
     model: Model = pickle.loads(getattr(parcel.content, "value", parcel.content))
     return model
 
 
-@lru_cache(_MOST_MODELS)
+@lru_cache(_MAX_MODELS)
 def _pack(content: bytes, context: Any) -> _Parcel:
     """Spark Connect has no context, and sends the content with the plan."""
     return _Parcel(hashlib.sha256(content).digest(), context.broadcast(content) if context else content)
@@ -74,7 +74,7 @@ def _score_batches(
     parcel: _Parcel, mode: Mode, sentences: bool, texts: list[Field], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     model = _unpack(parcel)
-    scorer = Scorer(model, mode, sentences, model.referrals(mode, None))
+    scorer = Scorer(model, mode, sentences, new_deferrals(model, mode, None))
     for batch in filter(len, batches):
         joined = join_texts([own.texts(batch.columns) for own in texts])
         for block in scorer.answer(batch.columns, joined, texts, 0)[0]:
@@ -108,7 +108,7 @@ def score(
         if not isinstance(kind, types.AtomicType | types.NullType):
             raise TenorError(f"Column {own.name!r} holds {kind.simpleString()}, not text.")
     chosen = as_model(model)
-    scorer = Scorer(chosen, mode, sentences, chosen.referrals(mode, None))
+    scorer = Scorer(chosen, mode, sentences, new_deferrals(chosen, mode, None))
 
     kept = [
         theirs[index]

@@ -8,7 +8,7 @@ import resource
 import tempfile
 from pathlib import Path
 
-_MOST_BYTES, _CASE_SECONDS, _COMPILE_SECONDS = 4 << 30, 20, 300
+_MAX_BYTES, _CASE_SECONDS, _COMPILE_SECONDS = 4 << 30, 20, 300
 
 
 def fuzz(folder, scale, seed, chosen):
@@ -55,7 +55,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each would reserve memory, which the cap counts
-    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    resource.setrlimit(resource.RLIMIT_DATA, (_MAX_BYTES, _MAX_BYTES))
     faulthandler.enable()
     faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
     with tempfile.TemporaryDirectory() as scratch:

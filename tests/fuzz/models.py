@@ -10,6 +10,7 @@ import safetensors.numpy
 
 import tenor
 from tenor.cascade.cascade import MODES
+from tenor.model.model import cascade_of
 from tenor.model.persistence import _TWO_STAGES, _checksum
 from tests.fuzz.tables import mangled, run
 from tests.fuzz.texts import check, some_bytes
@@ -48,7 +49,7 @@ def _is_usable(path, draw):
         " ".join(reviews).encode(),
     ]
     for text in texts:
-        check(model.cascade, text, draw.choice(list(MODES)))
+        check(cascade_of(model), text, draw.choice(list(MODES)))
         assert all(np.isfinite(phrase.weight) for phrase in model.phrases(text))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.score_sentences(texts).validate(full=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 import tenor
 from tenor.cascade import cascade
+from tenor.model.model import cascade_of
 from tenor.text.batches import Texts, read_only
 from tenor.text.spans import spans_of
 from tests.strategies import PIECES
@@ -48,21 +49,21 @@ def check(cascade, text, mode):
 @cache
 def _with_odd_tables(seed):
     """Tables that pass validation, but that no training made."""
-    real, noise = tenor.load().cascade, np.random.default_rng(seed)
-    characters = noise.integers(-(1 << 63), 1 << 63, len(real.alphabet.characters)) >> noise.integers(0, 60)
+    real, noise = cascade_of(tenor.load()), np.random.default_rng(seed)
+    characters = noise.integers(-(1 << 63), 1 << 63, len(real.scanner.characters)) >> noise.integers(0, 60)
     characters[ord(" ")] = 0
-    cues = real.alphabet.cues ^ noise.integers(0, 1 << 23, len(real.alphabet.cues))
-    alphabet = real.alphabet._replace(cues=cues, **({"characters": characters} if seed % 2 else {}))
-    assert alphabet.fault() is None
-    return cascade.Cascade(alphabet, real.fast, real.careful)
+    cues = real.scanner.cues ^ noise.integers(0, 1 << 23, len(real.scanner.cues))
+    scanner = real.scanner._replace(cues=cues, **({"characters": characters} if seed % 2 else {}))
+    assert scanner.fault() is None
+    return cascade.Cascade(scanner, real.fast, real.careful)
 
 
 def junk(draw, _):
-    cascade = tenor.load().cascade if draw.random() < 0.5 else _with_odd_tables(draw.randrange(20))
+    cascade = cascade_of(tenor.load()) if draw.random() < 0.5 else _with_odd_tables(draw.randrange(20))
     return check(cascade, some_bytes(draw), draw.choice(list(cascade.MODES)))
 
 
 def repeats(draw, _):
     """Half a megabyte of one pattern, on which quadratic work would pass the cap on time."""
     pattern, start = (b"".join(draw.choices(_PIECES, k=draw.randint(least, 3))) for least in (1, 0))
-    return check(tenor.load().cascade, start + pattern * (500_000 // len(pattern)), "fast")
+    return check(cascade_of(tenor.load()), start + pattern * (500_000 // len(pattern)), "fast")

@@ -48,13 +48,13 @@ def _internal(function: Function, **options: bool) -> Function:
     return cast(Function, compiled)
 
 
-def routine(function: Function) -> Function:
+def jit_internal(function: Function) -> Function:
     """Compile a function that only compiled code calls. Calling it from Python would crash."""
     return _internal(function)
 
 
 def inlined(function: Function) -> Function:
-    """A `routine` for hot loops, merged into its caller."""
+    """A `jit_internal` for hot loops, merged into its caller."""
     return _internal(function, forceinline=True)
 
 

@@ -13,13 +13,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from tenor._jit.simd import operation, pointer, splat
+from tenor._jit.simd import intrinsic, pointer, splat
 
-BLOCK = 8
-Block = Any
+LANES = 8
+Int64x8 = Any
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-_VALUES = ir.VectorType(_I64, BLOCK)
+_VALUES = ir.VectorType(_I64, LANES)
 
 
 class _BlockType(types.Type):  # type: ignore[misc]
@@ -39,7 +39,7 @@ def _spread(builder: Any, value: Any) -> Any:
 
 
 def _define(sign: Callable[[Any, Any], Any], instruction: str) -> None:
-    @operation
+    @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return getattr(builder, instruction)(args[0], _spread(builder, args[1]))
@@ -62,43 +62,43 @@ for _sign, _instruction in [
     _define(_sign, _instruction)
 
 
-@operation
-def zero_block(_: Any) -> Any:
+@intrinsic
+def zero_vector(_: Any) -> Any:
     return _block(), lambda *_: _VALUES(None)
 
 
-@operation
-def load_block(_: Any, values: Any, at: Any) -> Any:
+@intrinsic
+def load_vector(_: Any, values: Any, at: Any) -> Any:
     """`values[at : at + 8]` of a flat array of integers, which if narrow must not be negative."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), BLOCK)
-        loaded = builder.load(pointer(context, builder, values, args[0], args[1], BLOCK, kind), align=1)
+        kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), LANES)
+        loaded = builder.load(pointer(context, builder, values, args[0], args[1], LANES, kind), align=1)
         return builder.zext(loaded, _VALUES)
 
     return _block(values, types.int64), build
 
 
-@operation
-def store_block(_: Any, values: Any, at: Any, block: Any) -> Any:
+@intrinsic
+def store_vector(_: Any, values: Any, at: Any, block: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), BLOCK)
+        kind = ir.VectorType(ir.IntType(values.dtype.bitwidth), LANES)
         builder.store(
             builder.trunc(args[2], kind),
-            pointer(context, builder, values, args[0], args[1], BLOCK, kind),
+            pointer(context, builder, values, args[0], args[1], LANES, kind),
             align=1,
         )
 
     return types.none(values, types.int64, _block), build
 
 
-@operation
+@intrinsic
 def gather(_: Any, values: Any, places: Any) -> Any:
     """`values[places]`; from an array of bytes, the eight that start at each place."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         block = _VALUES(None)
-        for place in map(_I32, range(BLOCK)):
+        for place in map(_I32, range(LANES)):
             at = builder.extract_element(args[1], place)
             address = pointer(context, builder, values, args[0], at, 64 // values.dtype.bitwidth, _I64)
             block = builder.insert_element(block, builder.load(address, align=1), place)
@@ -107,7 +107,7 @@ def gather(_: Any, values: Any, places: Any) -> Any:
     return _block(values, _block), build
 
 
-@operation
+@intrinsic
 def where_zero(_: Any, test: Any, if_zero: Any, otherwise: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         zero = builder.icmp_signed("==", args[0], _VALUES(None))
@@ -116,36 +116,36 @@ def where_zero(_: Any, test: Any, if_zero: Any, otherwise: Any) -> Any:
     return _block(_block, _widened(if_zero), _widened(otherwise)), build
 
 
-@operation
+@intrinsic
 def first_bytes(_: Any, counts: Any) -> Any:
     """Masks that keep the first `counts` bytes: none below 1, all from 8."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        ones, bits = _VALUES([-1] * BLOCK), builder.shl(args[0], _VALUES([3] * BLOCK))
+        ones, bits = _VALUES([-1] * LANES), builder.shl(args[0], _VALUES([3] * LANES))
         some = builder.select(builder.icmp_signed(">", args[0], _VALUES(None)), ones, _VALUES(None))
-        partial = builder.icmp_unsigned("<", bits, _VALUES([64] * BLOCK))
+        partial = builder.icmp_unsigned("<", bits, _VALUES([64] * LANES))
         return builder.select(partial, builder.xor(builder.shl(ones, bits), ones), some)
 
     return _block(_block), build
 
 
-@operation
+@intrinsic
 def splice(_: Any, count: Any, front: Any, back: Any) -> Any:
     """The first `count` values of `front`, then the rest of `back`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        early = builder.icmp_signed("<", _VALUES(list(range(BLOCK))), _spread(builder, args[0]))
+        early = builder.icmp_signed("<", _VALUES(list(range(LANES))), _spread(builder, args[0]))
         return builder.select(early, _spread(builder, args[1]), _spread(builder, args[2]))
 
     return _block(types.int64, _widened(front), _widened(back)), build
 
 
-@operation
+@intrinsic
 def sum_bytes(_: Any, blocks: Any) -> Any:
     """Over all the values in a tuple of blocks, the sum of each of their eight signed bytes."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        size = 8 * BLOCK
+        size = 8 * LANES
         sums = ir.VectorType(ir.IntType(16), size)(None)
         for block in cgutils.unpack_tuple(builder, args[0]):
             sums = builder.add(
@@ -160,6 +160,6 @@ def sum_bytes(_: Any, blocks: Any) -> Any:
     return _block(blocks), build
 
 
-@operation
+@intrinsic
 def first_value(_: Any, block: Any) -> Any:
     return types.int64(_block), lambda _c, builder, _s, args: builder.extract_element(args[0], _I32(0))

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from tenor._jit.simd import operation, pointer, splat
+from tenor._jit.simd import intrinsic, pointer, splat
 from tenor._utils.typing import Array
 
 # Weights and activations are multiples of 1 / ONE, within ±LARGEST.
@@ -51,7 +51,7 @@ def _multiply_add(builder: Any, left: Any, right: Any) -> Any:
 def multiplier(lanes: int) -> Callable[..., Any]:
     """`lanes` is a multiple of NARROW."""
 
-    @operation
+    @intrinsic
     def multiply(_: Any, weights: Any, block: Any, inputs: Any, sums: Any, to: Any) -> Any:
         """`sums[to : to + lanes]`, in float32, becomes one block of packed `weights` times `inputs`."""
 

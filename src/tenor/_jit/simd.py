@@ -8,16 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 WINDOW = 64
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_I8, WINDOW)
 
-operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 def pointer(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int, kind: Any) -> Any:
@@ -39,7 +38,7 @@ def splat(builder: Any, value: Any, kind: Any = _BYTES) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
 
 
-@operation
+@intrinsic
 def load8(_: Any, data: Any, at: Any) -> Any:
     """Bytes `at` to `at + 7` as one integer."""
 
@@ -49,7 +48,7 @@ def load8(_: Any, data: Any, at: Any) -> Any:
     return types.int64(data, types.int64), build
 
 
-@operation
+@intrinsic
 def copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, count: Any) -> Any:
     """`target[to : to + count] = source[at : at + count]`, for buffers that do not overlap."""
 
@@ -66,7 +65,7 @@ def copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, count: Any) -
     return types.none(target, types.int64, source, types.int64, types.int64), build
 
 
-@operation
+@intrinsic
 def prefetch(_: Any, data: Any, at: Any) -> Any:
     """Start bringing `data[at]` into the cache."""
 
@@ -79,7 +78,7 @@ def prefetch(_: Any, data: Any, at: Any) -> Any:
     return types.none(data, types.int64), build
 
 
-@operation
+@intrinsic
 def between(_: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """Mask of the 64 bytes from `at` that lie in `low..high`."""
 
@@ -91,7 +90,7 @@ def between(_: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     return types.int64(data, types.int64, types.int64, types.int64), build
 
 
-@operation
+@intrinsic
 def repeats(_: Any, data: Any, at: Any) -> Any:
     """Mask of the 64 bytes from `at` that equal the next byte, ASCII case aside."""
 
@@ -106,13 +105,13 @@ def repeats(_: Any, data: Any, at: Any) -> Any:
     return types.int64(data, types.int64), build
 
 
-@operation
+@intrinsic
 def lowest_bit(_: Any, mask: Any) -> Any:
     """Position of the lowest set bit; 64 if there is none."""
     return types.int64(types.int64), lambda _c, builder, _s, args: builder.cttz(args[0], cgutils.false_bit)
 
 
-@operation
+@intrinsic
 def bit_length(_: Any, mask: Any) -> Any:
     """One more than the position of the highest set bit; 0 if there is none."""
 
@@ -122,24 +121,24 @@ def bit_length(_: Any, mask: Any) -> Any:
     return types.int64(types.int64), build
 
 
-@operation
+@intrinsic
 def count_bits(_: Any, mask: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
 
 
-@operation
+@intrinsic
 def shift_right(_: Any, value: Any, bits: Any) -> Any:
     """Shift zeros in from the left, where `>>` would copy the sign."""
     return types.int64(types.int64, types.int64), lambda _c, builder, _s, args: builder.lshr(*args)
 
 
-@operation
+@intrinsic
 def multiply(_: Any, left: Any, right: Any) -> Any:
     """The product modulo 2**64. Numba's `*` lets LLVM assume that it never overflows."""
     return types.int64(types.int64, types.int64), lambda _c, builder, _s, args: builder.mul(*args)
 
 
-@operation
+@intrinsic
 def power_of_two(_: Any, exponent: Any) -> Any:
     """2.0 ** exponent, for -1022 to 1023."""
 

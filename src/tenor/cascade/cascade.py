@@ -13,7 +13,7 @@ from tenor.stages.careful.bilstm import Network, build_network
 from tenor.stages.careful.weights import CarefulWeights, Judgement, Layers, blank_weights
 from tenor.stages.fast.weights import FastWeights
 from tenor.text.batches import read_only
-from tenor.text.scanner import Alphabet, most_clauses
+from tenor.text.scanner import TokenizerTables, max_clauses
 from tenor.text.spans import Spans, to_spans
 
 Mode = Literal["fast", "auto", "careful"]
@@ -36,8 +36,10 @@ def _workspace(size: int) -> Workspace:
 class Cascade:
     """Without a careful stage, the fast one answers in every mode."""
 
-    def __init__(self, alphabet: Alphabet, fast: FastWeights, careful: CarefulWeights | None = None) -> None:
-        self.alphabet = Alphabet(*map(read_only, alphabet))
+    def __init__(
+        self, scanner: TokenizerTables, fast: FastWeights, careful: CarefulWeights | None = None
+    ) -> None:
+        self.scanner = TokenizerTables(*map(read_only, scanner))
         self.fast = FastWeights(*map(read_only, fast))
         self.careful = careful
 
@@ -46,23 +48,23 @@ class Cascade:
         return list(STAGES[: SECOND if self.careful else CAREFUL])
 
     @cached_property
-    def _parts(self) -> tuple[Alphabet, FastWeights, Network, Judgement]:
+    def _parts(self) -> tuple[TokenizerTables, FastWeights, Network, Judgement]:
         layers, judgement = self.careful or blank_weights(0)
         network = build_network(Layers(*map(read_only, layers)))
-        return self.alphabet, self.fast, network, Judgement(*map(read_only, judgement))
+        return self.scanner, self.fast, network, Judgement(*map(read_only, judgement))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Unpickled arrays are writable, for which Numba would compile the kernel again.
-        return Cascade, (self.alphabet, self.fast, self.careful)
+        return Cascade, (self.scanner, self.fast, self.careful)
 
     def with_fast(self, **changes: Array) -> "Cascade":
-        return Cascade(self.alphabet, self.fast._replace(**changes), self.careful)
+        return Cascade(self.scanner, self.fast._replace(**changes), self.careful)
 
     def judging(self, **changes: Array) -> "Cascade":
         """A copy with some of the careful stage's `Judgement` changed."""
         assert self.careful
         judgement = self.careful.judgement._replace(**changes)
-        return Cascade(self.alphabet, self.fast, self.careful._replace(judgement=judgement))
+        return Cascade(self.scanner, self.fast, self.careful._replace(judgement=judgement))
 
     def _run(self, texts: Spans, mode: Mode, work: Workspace, room: int) -> tuple[Array, Array]:
         reviews, sentences = np.empty(len(texts.sizes), REVIEW), np.empty(room, SENTENCE)
@@ -73,7 +75,7 @@ class Cascade:
     def score(self, texts: Spans, mode: Mode, with_sentences: bool) -> tuple[Array, Array]:
         """The REVIEW record of each text, and the SENTENCE records of all, if asked for."""
         sizes = texts.sizes
-        room = most_clauses(int(sizes.clip(max=MAX_TEXT_BYTES).sum())) + len(sizes) if with_sentences else 0
+        room = max_clauses(int(sizes.clip(max=MAX_TEXT_BYTES).sum())) + len(sizes) if with_sentences else 0
         reviews, sentences = self._run(texts, mode, _workspace(sizes.max()), room)
         return reviews, sentences.copy()
 
@@ -82,5 +84,5 @@ class Cascade:
         spans = to_spans([text])
         size = int(spans.sizes[0])
         work = _workspace(size)
-        reviews, sentences = self._run(spans, mode, work, most_clauses(min(size, MAX_TEXT_BYTES)))
+        reviews, sentences = self._run(spans, mode, work, max_clauses(min(size, MAX_TEXT_BYTES)))
         return reviews[0], sentences, work

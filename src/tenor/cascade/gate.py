@@ -6,7 +6,7 @@ N-grams can be sure for bad reasons: they misread negation and contrast, and ski
 import math
 
 from tenor._jit.decorators import inlined
-from tenor._jit.int64x8 import BLOCK
+from tenor._jit.int64x8 import LANES
 from tenor._utils.typing import Array
 from tenor.crf.hcrf import sigmoid
 from tenor.stages.fast.forward import count_kinds
@@ -22,7 +22,7 @@ def trusted_positive(
     """P(positive) for the reject rule: on the side of `logit`, and as far from a half as it deserves."""
     known, tokens = 0, scan.clauses.ends[count - 1] - scan.clauses.firsts[0]
     for clause in range(count):
-        known += sums[BLOCK * clause + KNOWN]
+        known += sums[LANES * clause + KNOWN]
     unknown = count_kinds(scan, count, kinds.WORD, kinds.NEGATOR) - known
     negators = count_kinds(scan, count, kinds.NEGATOR, kinds.NEGATOR)
     contrasts = count_kinds(scan, count, kinds.CONTRAST, kinds.CONTRAST)

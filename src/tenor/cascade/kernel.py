@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._jit.int64x8 import BLOCK
+from tenor._jit.int64x8 import LANES
 from tenor._jit.simd import prefetch
 from tenor._utils.typing import Array
 from tenor.cascade.gate import trusted_positive
@@ -17,16 +17,16 @@ from tenor.cascade.records import (
     UNKNOWN_LANGUAGE,
 )
 from tenor.cascade.reject import is_rejected
-from tenor.crf.hcrf import Trellis, alone, infer_states, new_trellis, review_logit, sigmoid
+from tenor.crf.hcrf import Trellis, compute_marginals, local_probs, new_trellis, review_logit, sigmoid
 from tenor.stages.careful.bilstm import Memory, Network, new_memory
-from tenor.stages.careful.review_head import reread, vouch, weigh_review
+from tenor.stages.careful.review_head import careful_forward, vouch, weigh_review
 from tenor.stages.careful.sentence_head import weigh_opinions
 from tenor.stages.careful.weights import CAREFUL_TRAITS, CLAUSE_TRAITS, DOUBTS, EVIDENCE, Judgement
-from tenor.stages.fast.forward import average_opinions, weigh_clauses
+from tenor.stages.fast.forward import average_opinions, fast_forward
 from tenor.stages.fast.weights import FOREIGN, FastWeights
-from tenor.stages.heads import TRAITS, describe_review, judge_review, judge_sentence
+from tenor.stages.heads import TRAITS, describe_review, predict_review, predict_sentence
 from tenor.text.clauses import SAME_SENTENCE
-from tenor.text.scanner import Alphabet, Scan, most_clauses, new_scan, scan_text
+from tenor.text.scanner import Scan, TokenizerTables, max_clauses, new_scan, scan_text
 from tenor.text.spans import bytes_at
 
 MAX_TEXT_BYTES = 10_000_000
@@ -49,12 +49,12 @@ class Workspace(NamedTuple):
 
 def new_workspace(size: int) -> Workspace:
     """Buffers for texts of up to `size` bytes."""
-    clauses, scan = most_clauses(size), new_scan(size)
+    clauses, scan = max_clauses(size), new_scan(size)
     return Workspace(
         scan,
-        np.empty(BLOCK * clauses, np.int64),
+        np.empty(LANES * clauses, np.int64),
         new_trellis(clauses),
-        new_memory(len(scan.tokens.keys), clauses),
+        new_memory(len(scan.tokens.hashes), clauses),
         np.empty(CAREFUL_TRAITS),
         np.empty(EVIDENCE),
         np.empty(DOUBTS),
@@ -85,7 +85,7 @@ def _judge_sentences(work: Workspace, count: int, sentences: Array) -> int:
         sentence.end_byte = tokens.ends[clauses.ends[end - 1] - 1]
         sentence.start = character + _characters(text, byte, sentence.first_byte)
         sentence.end = sentence.start + _characters(text, sentence.first_byte, sentence.end_byte)
-        sentence.sentiment, sentence.score = judge_sentence(work.opinions, first, end)
+        sentence.sentiment, sentence.score = predict_sentence(work.opinions, first, end)
         made, first, byte, character = made + 1, end, sentence.end_byte, sentence.end
     return made
 
@@ -94,7 +94,7 @@ def _judge_sentences(work: Workspace, count: int, sentences: Array) -> int:
 def _has_unsure_clause(trellis: Trellis, count: int, threshold: float) -> bool:
     least = 1.0
     for clause in range(count):
-        least = min(least, max(alone(trellis, clause)))
+        least = min(least, max(local_probs(trellis, clause)))
     return least < threshold
 
 
@@ -102,7 +102,7 @@ def _has_unsure_clause(trellis: Trellis, count: int, threshold: float) -> bool:
 def score_texts(
     addresses: Array,
     sizes: Array,
-    alphabet: Alphabet,
+    scanner: TokenizerTables,
     fast: FastWeights,
     network: Network,
     careful: Judgement,
@@ -121,21 +121,29 @@ def score_texts(
         review, size, following = reviews[row], sizes[row], min(row + 1, len(reviews) - 1)
         for at in range(0, min(sizes[following], _READ_AHEAD), 64):
             prefetch(bytes_at(addresses[following], sizes[following]), at)
-        review.score, review.confidence, review.sentences, review.stage, review.remark = 0.0, 0.0, 0, FAST, 0
+        review.score, review.confidence, review.sentences, review.stage, review.deferral_status = (
+            0.0,
+            0.0,
+            0,
+            FAST,
+            0,
+        )
         if size > MAX_TEXT_BYTES:
             review.outcome = TOO_LONG
             continue
-        count = scan_text(bytes_at(addresses[row], size), alphabet, scan, True)
+        count = scan_text(bytes_at(addresses[row], size), scanner, scan, True)
         if count == 0:
             review.outcome = EMPTY
             continue
-        familiarity = weigh_clauses(fast, scan, count, work.sums, trellis)
+        familiarity = fast_forward(fast, scan, count, work.sums, trellis)
         if familiarity < FOREIGN and familiarity + vouch(network, scan, count) < FOREIGN:
             review.outcome = UNKNOWN_LANGUAGE
             continue
         logit = review_logit(trellis, links, fast.transitions, count)
         describe_review(trellis, count, logit, work.traits)
-        review.outcome, review.score, review.confidence = judge_review(work.traits[:TRAITS], fast.head, logit)
+        review.outcome, review.score, review.confidence = predict_review(
+            work.traits[:TRAITS], fast.head, logit
+        )
 
         carefully = False
         if mode != FAST:
@@ -147,18 +155,18 @@ def score_texts(
             elif len(sentences) and count > 1:
                 carefully = _has_unsure_clause(trellis, count, careful.thresholds[2])
         if carefully:
-            reread(network, careful, scan, count, work.memory, trellis)
+            careful_forward(network, careful, scan, count, work.memory, trellis)
             chain = review_logit(trellis, links, careful.transitions, count)
             if review.stage == CAREFUL:
                 logit = weigh_review(careful, outputs, count, chain, logit, work.evidence, work.traits)
                 describe_review(trellis, count, logit, work.traits)
-                review.outcome, review.score, review.confidence = judge_review(
+                review.outcome, review.score, review.confidence = predict_review(
                     work.traits, careful.head, logit
                 )
 
         if len(sentences):
             for label in range(2):
-                infer_states(
+                compute_marginals(
                     trellis, label, links, careful.transitions if carefully else fast.transitions, count, 0.0
                 )
             if carefully:

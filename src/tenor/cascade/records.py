@@ -8,7 +8,7 @@ NOTES = ("empty", "unknown_language", "too_long")
 
 # A remark, if not 0, says that a row which should have had a second opinion did not.
 UNSURE, SECOND_FAILED, OVER_MAX_CALLS = range(1, 4)
-REMARKS = ("unsure", "second_failed", "over_max_calls")
+DEFERRAL_NOTES = ("unsure", "second_failed", "over_max_calls")
 
 FAST, CAREFUL, SECOND = range(3)
 STAGES = ("fast", "careful", "second")
@@ -22,7 +22,7 @@ REVIEW = np.dtype(
         ("sentences", "i4"),
         ("outcome", "u1"),
         ("stage", "u1"),
-        ("remark", "u1"),
+        ("deferral_status", "u1"),
     ],
     align=True,
 )

@@ -43,13 +43,13 @@ def calibrate(
     threads: o.ThreadsOption = None,
 ) -> None:
     """Choose which rows tenor answers itself, with a certified bound or within a budget."""
-    from tenor.risk_control.thresholds import Wish, calibrate_model  # SciPy would slow the other commands
+    from tenor.risk_control.thresholds import Target, calibrate_model  # SciPy would slow the other commands
     from tenor.training.train import Progress
 
     sources, state, base, run = o.input_paths(files), Progress("Scoring"), load(model), Run()
-    wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
+    target = Target(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     labelled = max_error is not None or reader.label is not None
-    wish.check(labelled, second is not None)
+    target.check(labelled, second is not None)
     check_output(sources, reader.options, output)
     check_not_data(output, "a model", ".tenor")
     if (name := base.card.get("name")) in [path.name for path in sources]:
@@ -59,7 +59,7 @@ def calibrate(
         )
     table, labels = reader.read(sources) if labelled else (reader.read_texts(sources), None)
     with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
-        calibrated = calibrate_model(base, table.texts, labels, second, wish, state, run)
+        calibrated = calibrate_model(base, table.texts, labels, second, target, state, run)
     s.say_calls(second)
     if second and second.dry_run:
         return

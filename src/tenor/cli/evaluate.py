@@ -12,11 +12,11 @@ from tenor.cli.formatting import print_evaluation
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import progress, say_how_read
 from tenor.errors import LabelError, TenorError
-from tenor.evaluation.metrics import answers_of, measure
+from tenor.evaluation.metrics import measure, predictions_of
 from tenor.jobs.labelled_file import write_answers
-from tenor.model.model import load
+from tenor.model.model import load, new_deferrals, predict_table
 from tenor.tables.open_output import Target, check_output
-from tenor.tables.stream import Reading
+from tenor.tables.stream import ReadStatus
 
 
 def evaluate(
@@ -55,20 +55,20 @@ def evaluate(
     table, labels = reader.read(sources, keep_rows=bool(target))
     if not labels.counts():
         raise LabelError("No row has a usable label.")
-    referrals = None if folds else chosen.referrals(mode, second)
+    deferrals = None if folds else new_deferrals(chosen, mode, second)
     with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
         if folds:
             settings = Settings(chosen, from_scratch, balance, seed, threads)
             answers = out_of_fold(table.texts, labels, folds, settings, mode, state)
         else:
-            answers = chosen.answer(table.texts, mode, threads, referrals=referrals)
+            answers = predict_table(chosen, table.texts, mode, threads, deferrals=deferrals)
         if second and second.dry_run:
-            return s.finish(referrals)
+            return s.finish(deferrals)
         if target:
-            write_answers(table, answers, target, written := Reading())
+            write_answers(table, answers, target, written := ReadStatus())
             say_how_read(written)
 
-    figures = measure(labels.codes, answers_of(answers), mistakes)
+    figures = measure(labels.codes, predictions_of(answers), mistakes)
     for mistake in figures["mistakes"]:
         mistake["text"] = table.texts[mistake["row"] - 1]
     if as_json:
@@ -76,4 +76,4 @@ def evaluate(
         print(json.dumps(figures, indent=2))
     else:
         print_evaluation(figures)
-    s.finish(referrals)
+    s.finish(deferrals)

@@ -13,7 +13,7 @@ from tenor.model.model import load
 from tenor.model.phrases import Phrase
 from tenor.model.results import Review
 from tenor.tables.encoding import utf8_chunks
-from tenor.tables.stream import Reading
+from tenor.tables.stream import ReadStatus
 
 _COLOURS = {"positive": "green", "negative": "red", "neutral": "default", "mixed": "yellow"}
 _REASONS = {
@@ -59,7 +59,7 @@ def explain(
 ) -> None:
     """Show one review sentence by sentence, with its reversals and the phrases that weighed most."""
     if text == "-":
-        text = b"".join(utf8_chunks(sys.stdin.buffer, None, Reading())).decode()
+        text = b"".join(utf8_chunks(sys.stdin.buffer, None, ReadStatus())).decode()
     chosen = load(model)
     review, phrases = chosen.analyze(text, mode), chosen.phrases(text)
     if as_json:

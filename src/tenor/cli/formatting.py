@@ -5,7 +5,7 @@ from typing import Any
 
 from tenor.cli.terminal import counted, printable, say
 from tenor.evaluation.labels import UNUSABLE, Labels
-from tenor.evaluation.metrics import Figures
+from tenor.evaluation.metrics import Metrics
 
 _VERDICTS = {
     "better": "The new model is better on these rows.",
@@ -18,7 +18,7 @@ _VERDICTS = {
 _SHOWN = 12
 
 
-def percent(estimate: Figures | None, sign: str = "") -> str:
+def percent(estimate: Metrics | None, sign: str = "") -> str:
     if estimate is None:
         return "-"
     value, low, high = (format(100 * estimate[part], f"{sign}.1f") for part in ("value", "low", "high"))
@@ -59,7 +59,7 @@ def say_labels(labels: Labels) -> None:
         )
 
 
-def print_training(figures: Figures) -> None:
+def print_training(figures: Metrics) -> None:
     sides = figures["before"], figures["after"]
     print_rows(
         f"On {counted(figures['held_out_rows'], 'distinct held-out text')}, with 95% intervals",
@@ -80,7 +80,7 @@ def print_training(figures: Figures) -> None:
     print(f"{_VERDICTS[figures['verdict']]} Balanced accuracy: {percent(figures['gain'], '+')}.")
 
 
-def print_evaluation(figures: Figures) -> None:
+def print_evaluation(figures: Metrics) -> None:
     print_rows(
         f"{counted(figures['rows'], 'labelled row')}, {figures['unanswered']:,} "
         "without an answer; intervals are at 95%",
@@ -156,7 +156,7 @@ def print_evaluation(figures: Figures) -> None:
         )
 
 
-def print_calibration(calibration: Figures) -> None:
+def print_calibration(calibration: Metrics) -> None:
     names = {
         "referred": "forwarded",
         "error": "error on the rest",

@@ -8,14 +8,14 @@ from typing import IO, Annotated, cast
 
 import typer
 
-from tenor.cascade.records import NOTES, REMARKS
+from tenor.cascade.records import DEFERRAL_NOTES, NOTES
 from tenor.cli import options as o
 from tenor.cli import second_stage as s
 from tenor.cli.terminal import PrintableStream, counted, progress, say, say_how_read
 from tenor.errors import TableError
 from tenor.jobs.score_batch import Scorer
 from tenor.jobs.score_file import Tally, score_file
-from tenor.model.model import load
+from tenor.model.model import load, new_deferrals
 from tenor.stages.heads import SENTIMENTS
 from tenor.tables.formats import WRITABLE
 from tenor.tables.open_output import Target
@@ -30,7 +30,7 @@ def _summarise(tally: Tally, target: Target, seconds: float) -> None:
         f"Scored {counted(tally.rows, 'row')} in {seconds:.1f} s"
         + (f" into {target.path}" if target.path else "")
     )
-    for outcome in (*SENTIMENTS, *NOTES, *REMARKS):
+    for outcome in (*SENTIMENTS, *NOTES, *DEFERRAL_NOTES):
         if count := tally.outcomes[outcome]:
             say(f"  {outcome:<17}{count:>12,}{count / tally.rows:>8.1%}")
 
@@ -64,7 +64,7 @@ def score(
     if on_screen and target.kind in ("parquet", "xlsx"):
         raise TableError(f"A terminal cannot show {target.kind}. Name a file with -o.")
     chosen, tally, dry_run = load(model), Tally(), second and second.dry_run
-    scorer = Scorer(chosen, mode, sentences, chosen.referrals(mode, second))
+    scorer = Scorer(chosen, mode, sentences, new_deferrals(chosen, mode, second))
 
     def state() -> tuple[str, float | None]:
         doing = f"{tally.rows:,} rows scored" if tally.rows else "Reading"
@@ -74,4 +74,4 @@ def score(
         score_file(scorer, sources, options, Target(stream=nowhere) if dry_run else target, tally, threads)
     if not dry_run:
         _summarise(tally, target, time.perf_counter() - started)
-    s.finish(scorer.referrals)
+    s.finish(scorer.deferrals)

@@ -9,7 +9,7 @@ from tenor.cli.option_groups import Group
 from tenor.cli.options import parse_mapping
 from tenor.cli.terminal import counted, say
 from tenor.errors import TenorError
-from tenor.second_stage.deferral import Referrals
+from tenor.second_stage.deferral import Deferrals
 from tenor.second_stage.stage import SecondStage
 
 INCOMPLETE = 3  # the exit status when rows meant for the second stage did not get its answer
@@ -98,18 +98,18 @@ def say_calls(second: SecondStage | None) -> None:
             )
 
 
-def finish(referrals: Referrals | None) -> None:
+def finish(deferrals: Deferrals | None) -> None:
     """Sum up, and exit with INCOMPLETE if that is so."""
-    if referrals is None:
+    if deferrals is None:
         return
-    second = referrals.second
+    second = deferrals.second
     say(
-        f"tenor was unsure of {counted(referrals.referred, 'row')}, "
-        f"{referrals.referred / max(referrals.rows, 1):.1%} of those with text."
+        f"tenor was unsure of {counted(deferrals.referred, 'row')}, "
+        f"{deferrals.referred / max(deferrals.rows, 1):.1%} of those with text."
     )
     say_calls(second)
-    if drift := referrals.drift():
+    if drift := deferrals.drift():
         say(f"Warning: {drift}")
-    if second and not second.dry_run and (shortfall := referrals.shortfall()):
+    if second and not second.dry_run and (shortfall := deferrals.shortfall()):
         say(f"{shortfall} They keep tenor's own answer.")
         raise typer.Exit(INCOMPLETE)

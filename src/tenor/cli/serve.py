@@ -37,8 +37,8 @@ def serve(
     """Score and analyze reviews over HTTP."""
     try:
         from tenor.server.app import make_app
-        from tenor.server.handlers import Answers
-        from tenor.server.middleware import Gate, log
+        from tenor.server.handlers import Handlers
+        from tenor.server.middleware import AdmissionMiddleware, log
         from tenor.server.run import address_of, listen, server_for
     except ImportError as error:
         raise missing_extra("tenor serve", "serve") from error
@@ -47,15 +47,15 @@ def serve(
     if token and not re.fullmatch("[!-~]+", token):
         raise TenorError("A token travels in a header, so it must be ASCII without spaces.")
     with listen(host, port, bool(token)) as listener:
-        answers = Answers(load(model), mode, second, thread_count(threads), max_requests)
-        answers.warm_up()
-        server = server_for(Gate(make_app(answers, bool(token)), token, host, max_requests))
+        handlers = Handlers(load(model), mode, second, thread_count(threads), max_requests)
+        handlers.warm_up()
+        server = server_for(AdmissionMiddleware(make_app(handlers, bool(token)), token, host, max_requests))
         log.addHandler(logging.StreamHandler())
         log.setLevel(logging.INFO if log_requests else logging.WARNING)
         say(f"Listening on {address_of(listener)}, with docs at /docs")
         server.run([listener])
     say_calls(second)
-    if answers.jobs:  # Python would wait for their threads
+    if handlers.jobs:  # Python would wait for their threads
         say("Stopped, with requests unfinished")
         os._exit(1)
     say("Stopped")

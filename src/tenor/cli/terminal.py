@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tenor.tables.stream import Reading
+from tenor.tables.stream import ReadStatus
 
 # Control characters other than line breaks and tabs, and those that reorder text.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,7 +28,7 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def say_how_read(reading: Reading) -> None:
+def say_how_read(reading: ReadStatus) -> None:
     for note in reading.notes:
         say(note)
     if reading.blank_rows:
@@ -82,9 +82,9 @@ def progress(state: Callable[[], tuple[str, float | None]], bar: bool = True) ->
 
 
 @contextmanager
-def reading_aloud() -> Iterator[Reading]:
+def reading_aloud() -> Iterator[ReadStatus]:
     """Shows how far a file has been read, and then how it was."""
-    reading = Reading()
+    reading = ReadStatus()
     with progress(lambda: ("Reading", reading.share_done)):
         yield reading
     say_how_read(reading)

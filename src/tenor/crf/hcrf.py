@@ -24,14 +24,14 @@ TRANSITIONS_SHAPE = (2, LINKS, STATES + 1, STATES)
 # Scores and log transitions within this bound keep the chain inside float64.
 LIMIT = 40.0
 # About what a reversal costs in transitions. Past it, "good good good ..." would prove a review negative.
-MOST_REVERSAL = 1.5
+MAX_REVERSAL = 1.5
 
 
 class Trellis(NamedTuple):
     """Buffers for one review's two chains."""
 
     potentials: Array  # (2, clauses, STATES)
-    states: Array  # the same shape; state probabilities given each label, after `infer_states`
+    states: Array  # the same shape; state probabilities given each label, after `compute_marginals`
     beta: Array
     counts: Array  # TRANSITIONS_SHAPE
 
@@ -63,10 +63,12 @@ def bounded_exp(score: float) -> float:
 
 
 @inlined
-def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, neutrality: float) -> None:
+def set_potentials(
+    trellis: Trellis, clause: int, polarity: float, reversal: float, neutrality: float
+) -> None:
     positive, reverses, neutral = (
         bounded_exp(polarity / 2),
-        bounded_exp(min(reversal, MOST_REVERSAL)),
+        bounded_exp(min(reversal, MAX_REVERSAL)),
         bounded_exp(neutrality),
     )
     negative, step, potentials = 1 / positive, np.uint64(clause), trellis.potentials
@@ -76,7 +78,7 @@ def set_clause(trellis: Trellis, clause: int, polarity: float, reversal: float, 
 
 
 @inlined
-def alone(trellis: Trellis, clause: int) -> tuple[float, float, float]:
+def local_probs(trellis: Trellis, clause: int) -> tuple[float, float, float]:
     """P(positive), P(negative) and P(neutral) from a clause's own words."""
     step, potentials = np.uint64(clause), trellis.potentials
     positive, negative, neutral = (
@@ -97,7 +99,7 @@ def reversal_odds(trellis: Trellis, clause: int) -> float:
 
 
 @inlined
-def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int) -> float:
+def log_partition(trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int) -> float:
     """log Z(label): the log of the summed weight of one label's paths."""
     return forward(
         trellis.potentials[label], links, transitions[label], clauses, STATES, trellis.states[label]
@@ -106,25 +108,25 @@ def sum_paths(trellis: Trellis, label: int, links: Array, transitions: Array, cl
 
 @inlined
 def review_logit(trellis: Trellis, links: Array, transitions: Array, clauses: int) -> float:
-    """The log odds that the review is positive, by `sum_paths` for each label."""
+    """The log odds that the review is positive, by `log_partition` for each label."""
     logit = 0.0
     for label in range(2):
-        logit += (1 - 2 * label) * sum_paths(trellis, label, links, transitions, clauses)
+        logit += (1 - 2 * label) * log_partition(trellis, label, links, transitions, clauses)
     return logit
 
 
 @inlined
-def infer_states(
+def compute_marginals(
     trellis: Trellis, label: int, links: Array, transitions: Array, clauses: int, weight: float
 ) -> None:
-    """After `sum_paths`, fill in the label's state probabilities and add its weighted transition counts."""
+    """After `log_partition`, fill in the label's marginals and add its weighted transition counts."""
     potentials, states, counts = trellis.potentials[label], trellis.states[label], trellis.counts[label]
     backward(potentials, links, transitions[label], clauses, STATES, states, trellis.beta, weight, counts)
 
 
 @inlined
-def in_chain(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
-    """Like `alone`, given the whole review, after `infer_states` for each label."""
+def marginals(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
+    """Like `local_probs`, given the whole review. Needs `compute_marginals` for each label."""
     given, yes, no = trellis.states, review_positive, 1 - review_positive
     return (
         yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES],

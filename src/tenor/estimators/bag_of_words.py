@@ -35,13 +35,16 @@ class BagOfWords(TakesText, TransformerMixin, BaseEstimator):
         texts = text_list(texts)
         _, labels = two_classes(y, len(texts))
         words = read_words(texts)
-        keys = frequent_words(words, len(texts), 1)
-        counts, chosen = count_matrix(words.texts, len(texts), words.keys, keys), np.zeros(len(keys), bool)
+        hashes = frequent_words(words, len(texts), 1)
+        counts, chosen = (
+            count_matrix(words.texts, len(texts), words.hashes, hashes),
+            np.zeros(len(hashes), bool),
+        )
         for label in (0, 1):
             totals = (labels == label) @ counts
             top = np.argsort(-totals, kind="stable")[: self.words_per_class]
             chosen[top[totals[top] > 0]] = True
-        self.vocabulary_, counts = keys[chosen], counts[:, chosen]
+        self.vocabulary_, counts = hashes[chosen], counts[:, chosen]
         self.words_ = words.spell(texts, self.vocabulary_)
         self.idf_ = np.log(len(texts) / counts.getnnz(axis=0))
         self.mean_length_ = float(np.sqrt(self._weighted(counts).power(2).sum(axis=1)).mean())
@@ -51,7 +54,7 @@ class BagOfWords(TakesText, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         texts = text_list(texts)
         words = read_words(texts)
-        counts = count_matrix(words.texts, len(texts), words.keys, self.vocabulary_)
+        counts = count_matrix(words.texts, len(texts), words.hashes, self.vocabulary_)
         return normalize(self._weighted(counts)) * self.mean_length_
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

@@ -13,7 +13,7 @@ from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError
 from tenor.estimators.documents import TakesText
 from tenor.evaluation.labels import UNUSABLE, Scale, read_labels
-from tenor.evaluation.metrics import answers_of
+from tenor.evaluation.metrics import predictions_of
 from tenor.model.model import Model
 from tenor.stages.heads import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.batches import text_list
@@ -76,7 +76,7 @@ class TenorClassifier(TakesText, ClassifierMixin, BaseEstimator):
 
     def _answers(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self)
-        sentiments, scores, _, _ = answers_of(self.model_.score(text_list(X), self.mode, self.threads))
+        sentiments, scores, _, _ = predictions_of(self.model_.score(text_list(X), self.mode, self.threads))
         by_sign = self._meant[np.where(scores > 0, POSITIVE, NEGATIVE)]
         return np.where(self._meant[sentiments] == UNUSABLE, by_sign, self._meant[sentiments]), scores
 

@@ -14,8 +14,8 @@ from tenor.text import kinds
 from tenor.text.batches import encode
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.hashing import places_in
-from tenor.text.scanner import current_alphabet
+from tenor.text.hashing import indices_in
+from tenor.text.scanner import english_scanner
 
 
 class TakesText:
@@ -47,7 +47,7 @@ class Words(NamedTuple):
 
     corpus: Corpus
     tokens: Array  # each word's place in the corpus
-    keys: Array
+    hashes: Array
     clauses: Array
     texts: Array
 
@@ -55,35 +55,35 @@ class Words(NamedTuple):
         """For each clause, whether it opens a sentence."""
         return np.asarray(self.corpus.links != SAME_SENTENCE)
 
-    def spell(self, texts: list[str], keys: Array) -> Array:
+    def spell(self, texts: list[str], hashes: Array) -> Array:
         """Each key as it is first written, in lower case."""
-        seen, first = np.unique(self.keys, return_index=True)
-        places = first[np.searchsorted(seen, keys)]
+        seen, first = np.unique(self.hashes, return_index=True)
+        places = first[np.searchsorted(seen, hashes)]
         starts, ends = self.corpus.starts[self.tokens[places]], self.corpus.ends[self.tokens[places]]
         spans = zip(self.texts[places], starts, ends, strict=True)
         return np.array([encode(texts[row])[start:end].decode().lower() for row, start, end in spans], object)
 
 
 def read_words(texts: list[str]) -> Words:
-    corpus = scan_corpus(texts, current_alphabet())
+    corpus = scan_corpus(texts, english_scanner())
     tokens = np.flatnonzero(corpus.kinds <= kinds.CONTRAST)
     clauses = np.searchsorted(corpus.clauses, tokens, "right") - 1
     return Words(
-        corpus, tokens, corpus.keys[tokens], clauses, np.searchsorted(corpus.texts, clauses, "right") - 1
+        corpus, tokens, corpus.hashes[tokens], clauses, np.searchsorted(corpus.texts, clauses, "right") - 1
     )
 
 
-def count_matrix(rows: Array, size: int, keys: Array, vocabulary: Array) -> sparse.csr_matrix:
+def count_matrix(rows: Array, size: int, hashes: Array, vocabulary: Array) -> sparse.csr_matrix:
     """How often each of `size` rows holds each word of the vocabulary."""
-    columns = places_in(vocabulary, keys)
+    columns = indices_in(vocabulary, hashes)
     known = columns >= 0
     return sparse.csr_matrix((np.ones(known.sum()), (rows[known], columns[known])), (size, len(vocabulary)))
 
 
 def frequent_words(words: Words, size: int, least: int) -> Array:
     """The sorted keys of the words in `least` or more of the `size` texts."""
-    keys = np.unique(words.keys)
-    frequent: Array = keys[count_matrix(words.texts, size, words.keys, keys).getnnz(axis=0) >= least]
+    hashes = np.unique(words.hashes)
+    frequent: Array = hashes[count_matrix(words.texts, size, words.hashes, hashes).getnnz(axis=0) >= least]
     if not len(frequent):
         raise TenorError(f"No word occurs in {least} texts or more. Lower min_df, or train on more texts.")
     return frequent

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._jit.simd import count_bits, multiply, operation, pointer, prefetch, shift_right, splat
+from tenor._jit.simd import count_bits, intrinsic, multiply, pointer, prefetch, shift_right, splat
 from tenor._utils.typing import Array
 
 LANES = 16
@@ -41,7 +41,7 @@ def _load(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
     return builder.load(pointer(context, builder, kind, array, at, LANES, _FLOATS), align=4)
 
 
-@operation
+@intrinsic
 def _add_weights(_: Any, sums: Any, at: Any, scales: Any, document: Any, word: Any) -> Any:
     """`sums[at + 16 :][:16] = sums[at:][:16] + scales[at:][:16] * document's factor * word's factor`.
 
@@ -66,7 +66,7 @@ def _add_weights(_: Any, sums: Any, at: Any, scales: Any, document: Any, word: A
     return types.none(sums, types.int64, scales, document, word), build
 
 
-@operation
+@intrinsic
 def _pick_lane(_: Any, sums: Any, at: Any, share: Any) -> Any:
     """Lay `sums[at:][:16]` end to end. Returns a mask of the lanes wholly before `share` of their total."""
 

@@ -85,7 +85,7 @@ class HCRFClassifier(ChainClassifier):
         words = read_words(texts)
         if self.multiple_reversals:
             return words._replace(
-                keys=np.where(words.corpus.negated[words.tokens], words.keys ^ NEGATED, words.keys)
+                hashes=np.where(words.corpus.negated[words.tokens], words.hashes ^ NEGATED, words.hashes)
             )
         return words
 
@@ -123,7 +123,7 @@ class HCRFClassifier(ChainClassifier):
         self.classes_, labels = two_classes(y, len(texts))
         words = self._words(texts)
         self.vocabulary_ = frequent_words(words, len(texts), self.min_df)
-        negated = np.isin(self.vocabulary_, words.keys[words.keys != words.corpus.keys[words.tokens]])
+        negated = np.isin(self.vocabulary_, words.hashes[words.hashes != words.corpus.hashes[words.tokens]])
         self.words_ = np.where(negated, "not ", "").astype(object) + words.spell(texts, self.vocabulary_)
         steps = self._steps(words)
         self._initial_values(steps, labels, random)

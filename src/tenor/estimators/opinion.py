@@ -14,8 +14,8 @@ from tenor.text import kinds
 from tenor.text.batches import text_list
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.hashing import ascii_key, places_in
-from tenor.text.scanner import current_alphabet
+from tenor.text.hashing import ascii_hash, indices_in
+from tenor.text.scanner import english_scanner
 
 # Liu (2010) gives the rules; these cue words are ours.
 _DECREASE = """less fewer lack lacks lacked lacking reduce reduces reduced decrease decreases decreased
@@ -28,8 +28,8 @@ _WASTE = "waste garbage smoke fumes pollution"
 _RESOURCE_WINDOW = 4
 
 
-def _extend(phrases: Array, keys: Array) -> Array:
-    return np.asarray(phrases * 0x1E3779B97F4A7C15 + keys)
+def _extend(phrases: Array, hashes: Array) -> Array:
+    return np.asarray(phrases * 0x1E3779B97F4A7C15 + hashes)
 
 
 @cache
@@ -37,22 +37,22 @@ def _lexicon() -> list[tuple[Array, Array]]:
     """For entries of 1, 2, ... tokens ("top-notch" is three), their sorted keys and their polarities."""
     lines = files("tenor.estimators").joinpath("opinion_lexicon.txt").read_text("utf-8").splitlines()
     entries = [line.split() for line in lines if not line.startswith("#")]
-    corpus = scan_corpus([word for _, word in entries], current_alphabet())
+    corpus = scan_corpus([word for _, word in entries], english_scanner())
     bounds, signs = corpus.clauses[corpus.texts], np.array([int(sign + "1") for sign, _ in entries])
     phrases, by_length = np.zeros(len(entries), np.int64), []
     for length in range(1, np.diff(bounds).max() + 1):
-        phrases = _extend(phrases, corpus.keys[bounds[:-1] + length - 1])
-        keys, places = np.unique(phrases[np.diff(bounds) == length], return_inverse=True)
-        by_length.append((keys, np.sign(np.bincount(places, signs[np.diff(bounds) == length]))))
+        phrases = _extend(phrases, corpus.hashes[bounds[:-1] + length - 1])
+        hashes, places = np.unique(phrases[np.diff(bounds) == length], return_inverse=True)
+        by_length.append((hashes, np.sign(np.bincount(places, signs[np.diff(bounds) == length]))))
     return by_length
 
 
 def _word_polarities(corpus: Corpus) -> Array:
     """Each token's polarity. An entry counts at its first token, and hides any entry inside it."""
-    polarities, phrases = np.zeros(len(corpus.keys)), np.zeros_like(corpus.keys)
-    for length, (keys, signs) in enumerate(_lexicon(), 1):
-        phrases = _extend(phrases, np.roll(corpus.keys, 1 - length))
-        places = places_in(keys, phrases)
+    polarities, phrases = np.zeros(len(corpus.hashes)), np.zeros_like(corpus.hashes)
+    for length, (hashes, signs) in enumerate(_lexicon(), 1):
+        phrases = _extend(phrases, np.roll(corpus.hashes, 1 - length))
+        places = indices_in(hashes, phrases)
         starts = np.flatnonzero(places >= 0)
         starts = starts[corpus.starts[starts + length - 1] >= corpus.starts[starts]]  # within one text
         polarities[starts[:, None] + np.arange(length)] = 0
@@ -62,13 +62,13 @@ def _word_polarities(corpus: Corpus) -> Array:
 
 class _Cues:
     def __init__(self, corpus: Corpus) -> None:
-        self.keys = corpus.keys
+        self.hashes = corpus.hashes
         breaks = corpus.kinds == kinds.PAUSE
         breaks[corpus.clauses] = True
         self.phrases = breaks.cumsum()
 
     def at(self, words: str) -> Array:
-        return np.isin(self.keys, [ascii_key(word) for word in words.split()])
+        return np.isin(self.hashes, [ascii_hash(word) for word in words.split()])
 
     def after(self, cues: Array, window: int) -> Array:
         """How many cues stand within `window` tokens before each token, with no pause between."""
@@ -99,7 +99,7 @@ class DiffPosNeg(TakesText, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, texts: Any) -> Array:
-        corpus = scan_corpus(text_list(texts), current_alphabet())
+        corpus = scan_corpus(text_list(texts), english_scanner())
         cues, polarities = _Cues(corpus), _word_polarities(corpus)
         polarities[(cues.after(cues.at(_EXCESS), 1) > 0) & (corpus.kinds == kinds.WORD)] = -1
         flow = cues.after(cues.at(_PRODUCE), _RESOURCE_WINDOW) - cues.after(

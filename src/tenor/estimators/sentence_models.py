@@ -27,7 +27,7 @@ class Steps(NamedTuple):
 def make_steps(words: Words, vocabulary: Array, by_clause: bool = False) -> Steps:
     opens = words.sentence_starts() | by_clause
     before = np.append(0, opens.cumsum())
-    counts = count_matrix(before[words.clauses + 1] - 1, before[-1], words.keys, vocabulary)
+    counts = count_matrix(before[words.clauses + 1] - 1, before[-1], words.hashes, vocabulary)
     return Steps(counts, before[words.corpus.texts], words.corpus.links[opens] * np.uint8(by_clause), opens)
 
 

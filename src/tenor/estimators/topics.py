@@ -16,7 +16,7 @@ from tenor._utils.typing import Array
 from tenor.estimators.documents import TakesText, frequent_words, read_words
 from tenor.estimators.gibbs import LANES, Chain, sweep
 from tenor.text.batches import encode, text_list
-from tenor.text.hashing import places_in
+from tenor.text.hashing import indices_in
 
 # Texts and words are each cut into this many groups, however many threads there are. Cells that share
 # neither can be sampled side by side, so the result does not depend on the threads.
@@ -97,7 +97,7 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
         self.seed_ = int(check_random_state(self.random_state).randint(1 << 31))
         self.vocabulary_ = frequent_words(found, len(texts), self.min_df)
         self.words_ = found.spell(texts, self.vocabulary_)
-        chain, cells = self._chain(texts, found.texts, places_in(self.vocabulary_, found.keys), self.seed_)
+        chain, cells = self._chain(texts, found.texts, indices_in(self.vocabulary_, found.hashes), self.seed_)
         chain = chain._replace(
             word_counts=_counts(chain.words, len(self.vocabulary_), chain.topics, chain.width)
         )
@@ -129,7 +129,7 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
         def infer(start: int) -> Array:
             batch = texts[start : start + _TEXTS_AT_ONCE]
             found = read_words(batch)
-            chain, _ = self._chain(batch, found.texts, places_in(self.vocabulary_, found.keys), self.seed_)
+            chain, _ = self._chain(batch, found.texts, indices_in(self.vocabulary_, found.hashes), self.seed_)
             chain, scratch = chain._replace(word_counts=word_counts), _scratch(chain)
             for turn in range(self.inference_sweeps):
                 sweep(chain, 0, len(chain.words), turn, totals, False, *scratch)

@@ -16,9 +16,9 @@ from tenor._utils.typing import Array
 from tenor.estimators.documents import two_classes
 
 _CELLS_AT_ONCE = 1 << 22
-_DEFAULT_STEP, _LEAST_DENSITY = 0.01, 1e-75
+_DEFAULT_STEP, _MIN_DENSITY = 0.01, 1e-75
 # Up to here a table of all the rows' dot products is quick and fits in 200 MB.
-_MOST_GRAM_ROWS = 5000
+_MAX_GRAM_ROWS = 5000
 
 
 class _TwoWayClassifier(ClassifierMixin, BaseEstimator):
@@ -86,7 +86,7 @@ class WekaNaiveBayes(_TwoWayClassifier):
                     ndtr((offsets + half) / self.deviations_[label, columns])
                     for half in (steps / 2, -steps / 2)
                 )
-                joint[:, label] += np.log(np.maximum((upper - lower) / steps, _LEAST_DENSITY)).sum(axis=1)
+                joint[:, label] += np.log(np.maximum((upper - lower) / steps, _MIN_DENSITY)).sum(axis=1)
         return joint
 
     def decision_function(self, features: Any) -> Array:
@@ -111,7 +111,7 @@ class WekaSVM(_TwoWayClassifier):
         scales = np.divide(1, ranges, out=np.zeros_like(ranges), where=ranges > 0)
         # The intercept absorbs the shift to zero, so sparse columns can stay sparse.
         scaled = features @ sparse.diags(scales)
-        if len(labels) <= _MOST_GRAM_ROWS:
+        if len(labels) <= _MAX_GRAM_ROWS:
             machine = SVC(C=self.C, kernel="precomputed").fit(
                 safe_sparse_dot(scaled, scaled.T, dense_output=True), labels
             )

@@ -11,14 +11,14 @@ from tenor.cascade.records import STAGES
 from tenor.evaluation.labels import UNUSABLE
 from tenor.stages.heads import MIXED, NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
 
-Figures = dict[str, Any]
+Metrics = dict[str, Any]
 
 _Z = 1.959964  # every interval is at 95%
 _BINS = 10
 _COVERAGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
 
-class Answers(NamedTuple):
+class Predictions(NamedTuple):
     """A row without an answer has the sentiment and stage -1, and a score of 0. A missing confidence is 0."""
 
     sentiments: Array
@@ -27,25 +27,27 @@ class Answers(NamedTuple):
     stages: Array
 
 
-def answers_of(table: pa.Table) -> Answers:
+def predictions_of(table: pa.Table) -> Predictions:
     def places(column: str, values: tuple[str, ...]) -> Any:
         return pc.index_in(table[column], pa.array(values)).fill_null(-1).to_numpy()
 
     scores, confidences = (
         table[f"sentiment_{name}"].fill_null(0).to_numpy() for name in ("score", "confidence")
     )
-    return Answers(places("sentiment", SENTIMENTS), scores, confidences, places("sentiment_stage", STAGES))
+    return Predictions(
+        places("sentiment", SENTIMENTS), scores, confidences, places("sentiment_stage", STAGES)
+    )
 
 
-def _estimate(value: float, low: float, high: float) -> Figures:
+def _estimate(value: float, low: float, high: float) -> Metrics:
     return {"value": round(float(value), 4), "low": round(float(low), 4), "high": round(float(high), 4)}
 
 
-def share(flags: Array) -> Figures | None:
-    return share_of(flags.sum(), len(flags))
+def proportion(flags: Array) -> Metrics | None:
+    return wilson_interval(flags.sum(), len(flags))
 
 
-def share_of(count: Any, rows: Any) -> Figures | None:
+def wilson_interval(count: Any, rows: Any) -> Metrics | None:
     """With Wilson's interval. None for no rows."""
     if not rows:
         return None
@@ -59,10 +61,10 @@ def right_sign(labels: Array, scores: Array) -> Array:
     return np.where(labels == POSITIVE, scores > 0, scores < 0)
 
 
-def balanced_accuracy(labels: Array, scores: Array) -> Figures | None:
+def balanced_accuracy(labels: Array, scores: Array) -> Metrics | None:
     """The mean of the two sides' recall. Its interval joins theirs (Newcombe 1998)."""
     right = right_sign(labels, scores)
-    first, second = (share(right[labels == side]) for side in (POSITIVE, NEGATIVE))
+    first, second = (proportion(right[labels == side]) for side in (POSITIVE, NEGATIVE))
     if not first or not second:
         return None
     value = np.mean([right[labels == side].mean() for side in (POSITIVE, NEGATIVE)])
@@ -72,7 +74,7 @@ def balanced_accuracy(labels: Array, scores: Array) -> Figures | None:
     return _estimate(value, max(value - below, 0), min(value + above, 1))
 
 
-def paired_gain(labels: Array, before: Array, after: Array) -> Figures:
+def paired_gain(labels: Array, before: Array, after: Array) -> Metrics:
     """How much higher the balanced accuracy of the scores `after` is, on the same rows."""
     changes = right_sign(labels, after).astype(int) - right_sign(labels, before)
     sides = [changes[labels == side] for side in (POSITIVE, NEGATIVE)]
@@ -82,7 +84,7 @@ def paired_gain(labels: Array, before: Array, after: Array) -> Figures:
     return _estimate(value, max(value - reach, -1), min(value + reach, 1))
 
 
-def calibration(confidences: Array, right: Array) -> Figures:
+def calibration(confidences: Array, right: Array) -> Metrics:
     """The expected calibration error, and the bins of confidence that it sums."""
     places = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
     bins = [
@@ -99,13 +101,13 @@ def calibration(confidences: Array, right: Array) -> Figures:
     return {"error": round(float(error), 4), "bins": bins}
 
 
-def _coverage(confidences: Array, right: Array) -> list[Figures]:
+def _coverage(confidences: Array, right: Array) -> list[Metrics]:
     """The error left when only the most confident rows are kept."""
     least: Any = (
         np.unique(np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower")) if len(right) else []
     )
     return [
-        {"confidence": float(level), "share": round(float(kept.mean()), 4), "error": share(~right[kept])}
+        {"confidence": float(level), "share": round(float(kept.mean()), 4), "error": proportion(~right[kept])}
         for level in least[::-1]
         for kept in [confidences >= level]
     ]
@@ -128,10 +130,10 @@ def _classes(labels: Array, given: Array) -> tuple[Array, dict[int, str]]:
     }
 
 
-def measure(labels: Array, answers: Answers, mistakes: int = 10) -> Figures:
+def measure(labels: Array, answers: Predictions, mistakes: int = 10) -> Metrics:
     """Accuracies are two-way, by the score's sign; the rest go by `sentiment`. Rows count from 1."""
     rows = np.flatnonzero(labels != UNUSABLE)
-    labels, answers = labels[rows], Answers(*(column[rows] for column in answers))
+    labels, answers = labels[rows], Predictions(*(column[rows] for column in answers))
     polar, answered = labels < NEUTRAL, answers.sentiments >= 0
     signed, (given, names) = right_sign(labels, answers.scores), _classes(labels, answers.sentiments)
     right, rated = given == labels, answers.confidences > 0
@@ -139,13 +141,13 @@ def measure(labels: Array, answers: Answers, mistakes: int = 10) -> Figures:
     return {
         "rows": len(rows),
         "unanswered": int((~answered).sum()),
-        "accuracy": share(signed[polar]),
+        "accuracy": proportion(signed[polar]),
         "balanced_accuracy": balanced_accuracy(labels, answers.scores),
         "classes": {
             name: {
                 "rows": int((labels == code).sum()),
-                "precision": share(right[given == code]),
-                "recall": share(right[labels == code]),
+                "precision": proportion(right[given == code]),
+                "recall": proportion(right[labels == code]),
             }
             for code, name in names.items()
             if (labels == code).any()
@@ -161,7 +163,7 @@ def measure(labels: Array, answers: Answers, mistakes: int = 10) -> Figures:
         "calibration": calibration(answers.confidences[rated], right[rated]),
         "coverage": _coverage(answers.confidences[rated], right[rated]),
         "stages": {
-            name: {"share": round(float(own.mean()), 4), "accuracy": share(signed[own & polar])}
+            name: {"share": round(float(own.mean()), 4), "accuracy": proportion(signed[own & polar])}
             for stage, name in enumerate(STAGES)
             if (own := answers.stages == stage).any()
         },

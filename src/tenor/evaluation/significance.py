@@ -5,7 +5,7 @@ from scipy.stats import hypergeom
 
 from tenor._utils.typing import Array
 
-RISK = 0.05
+ALPHA = 0.05
 
 
 def fisher(hits: Array, rows: Array, other_hits: Array, other_rows: Array) -> Array:
@@ -15,14 +15,14 @@ def fisher(hits: Array, rows: Array, other_hits: Array, other_rows: Array) -> Ar
     expected = both * rows / total
     # A difference within two standard errors can never pass, so it is not worth the exact sum.
     far = (hits - expected) ** 2 > 4 * expected * (1 - rows / total) * (1 - both / total)
-    chances, law = np.ones(hits.shape), hypergeom(total[far], both[far], rows[far])
-    chances[far] = 2 * np.where(hits[far] > expected[far], law.sf(hits[far] - 1), law.cdf(hits[far]))
-    return chances.clip(max=1)
+    p_values, law = np.ones(hits.shape), hypergeom(total[far], both[far], rows[far])
+    p_values[far] = 2 * np.where(hits[far] > expected[far], law.sf(hits[far] - 1), law.cdf(hits[far]))
+    return p_values.clip(max=1)
 
 
-def real(chances: Array) -> Array:
+def holm(p_values: Array) -> Array:
     """Holm's correction: the chance that any of those flagged is noise is at most RISK."""
-    order = np.argsort(chances, axis=None, kind="stable")
-    flags = np.empty(chances.size, bool)
-    flags[order] = np.logical_and.accumulate(chances.flat[order] * np.arange(chances.size, 0, -1) <= RISK)
-    return flags.reshape(chances.shape)
+    order = np.argsort(p_values, axis=None, kind="stable")
+    flags = np.empty(p_values.size, bool)
+    flags[order] = np.logical_and.accumulate(p_values.flat[order] * np.arange(p_values.size, 0, -1) <= ALPHA)
+    return flags.reshape(p_values.shape)

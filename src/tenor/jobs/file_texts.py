@@ -10,7 +10,7 @@ from tenor.jobs.score_batch import join_texts
 from tenor.model.model import load
 from tenor.tables.columns import FieldFinder
 from tenor.tables.fields import Field
-from tenor.tables.stream import Block, ReadOptions
+from tenor.tables.stream import ColumnBatch, ReadOptions
 
 # A spreadsheet's error values, which it also saves to CSV: in English, German, French and Spanish.
 _ERROR_VALUE = (
@@ -18,15 +18,15 @@ _ERROR_VALUE = (
     r"|NOMBRE|NULL|NULO?|SPILL|CALC|DATA|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
 )
 # Of addresses, delivery notes and job titles, a quarter at most take a side; of tweets, four in ten.
-_LEAST_OPINIONS, _LEAST_COMPLAINTS = 0.35, 0.1
+_MIN_OPINIONS, _MIN_COMPLAINTS = 0.35, 0.1
 
 
 def _are_opinions(texts: list[str], must_complain: bool) -> bool:
     """Text in a language that the model does not know gets the benefit of the doubt."""
     sentiments: list[str | None] = load().score(texts, "fast", threads=1)["sentiment"].to_pylist()
-    if must_complain and sentiments.count("negative") < _LEAST_COMPLAINTS * len(texts):
+    if must_complain and sentiments.count("negative") < _MIN_COMPLAINTS * len(texts):
         return False
-    return len(texts) - sentiments.count("neutral") >= _LEAST_OPINIONS * len(texts)
+    return len(texts) - sentiments.count("neutral") >= _MIN_OPINIONS * len(texts)
 
 
 def find_text(finder: FieldFinder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
@@ -47,5 +47,5 @@ def _without_errors(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, _ERROR_VALUE), pa.nulls(len(texts), texts.type), texts)
 
 
-def texts_of(block: Block, fields: Sequence[Field]) -> pa.Array:
+def texts_of(block: ColumnBatch, fields: Sequence[Field]) -> pa.Array:
     return join_texts([_without_errors(field.texts(block)) for field in fields])

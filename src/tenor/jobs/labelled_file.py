@@ -13,7 +13,7 @@ from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed
 from tenor.tables.open_input import open_table
 from tenor.tables.open_output import Target, open_writer
-from tenor.tables.stream import Block, Reading, ReadOptions, columns_of
+from tenor.tables.stream import ColumnBatch, ReadOptions, ReadStatus, columns_of
 from tenor.text.batches import text_list
 
 
@@ -22,14 +22,14 @@ class LabelledFile:
     texts: list[str]
     labels: pa.ChunkedArray
     schema: pa.Schema
-    blocks: list[Block]  # empty unless the rows were kept
+    blocks: list[ColumnBatch]  # empty unless the rows were kept
 
 
 def read_labelled(
     paths: Sequence[Path],
     options: ReadOptions,
     label: str | Literal[False] | None,
-    reading: Reading,
+    reading: ReadStatus,
     keep: bool,
 ) -> LabelledFile:
     """`label` names the labels' column. With None it is found, and with False there is none."""
@@ -47,7 +47,7 @@ def read_labelled(
         return LabelledFile(texts, pa.chunked_array(labels, pa.string()), source.schema, blocks)
 
 
-def write_answers(file: LabelledFile, answers: pa.Table, target: Target, reading: Reading) -> None:
+def write_answers(file: LabelledFile, answers: pa.Table, target: Target, reading: ReadStatus) -> None:
     schema = output_schema(file.schema, list(file.schema), answers.schema, reading)
     with open_writer(target, schema) as writer:
         before = 0

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from tenor._utils.arrow import number_array, numbers_of
 from tenor.cascade.cascade import Mode
-from tenor.model.model import Model
+from tenor.model.model import Model, predict_table
 from tenor.model.results import BOTH_SCHEMA, REVIEW_SCHEMA, reviews_of
-from tenor.second_stage.deferral import Referrals
+from tenor.second_stage.deferral import Deferrals
 from tenor.tables.cells import as_strings, take
 from tenor.tables.fields import Field, without_path
-from tenor.tables.stream import BLOCK_BYTES, Block, Column, columns_of
+from tenor.tables.stream import BLOCK_BYTES, Column, ColumnBatch, columns_of
 from tenor.text.batches import to_texts
 
 
@@ -23,7 +23,7 @@ def join_texts(parts: Sequence[pa.Array]) -> pa.Array:
     return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
 
 
-def without_texts(block: Block, texts: Sequence[Field]) -> dict[int, Column]:
+def without_texts(block: ColumnBatch, texts: Sequence[Field]) -> dict[int, Column]:
     """Columns by index. A review's text beside each of its sentences would grow with its length squared."""
     kept = dict(enumerate(block))
     for field in texts:
@@ -34,7 +34,7 @@ def without_texts(block: Block, texts: Sequence[Field]) -> dict[int, Column]:
     return kept
 
 
-def _sentence_blocks(theirs: Block, ours: pa.Table, before: int) -> Iterator[Block]:
+def _sentence_blocks(theirs: ColumnBatch, ours: pa.Table, before: int) -> Iterator[ColumnBatch]:
     """Each review's cells beside each of its sentences, in pieces, since a wide row may repeat many times."""
     review_rows, *answers = columns_of(ours)
     rows = numbers_of(review_rows) - 1
@@ -52,7 +52,7 @@ class Scorer(NamedTuple):
     model: Model
     mode: Mode
     sentences: bool
-    referrals: Referrals | None
+    deferrals: Deferrals | None
 
     @property
     def ours(self) -> list[pa.Field]:
@@ -68,10 +68,10 @@ class Scorer(NamedTuple):
         }
 
     def answer(
-        self, block: Block, texts: pa.Array, fields: Sequence[Field], before: int
-    ) -> tuple[Iterator[Block], pa.Table]:
+        self, block: ColumnBatch, texts: pa.Array, fields: Sequence[Field], before: int
+    ) -> tuple[Iterator[ColumnBatch], pa.Table]:
         """Blocks of the kept columns and ours, and each review's answer. `before` rows came earlier."""
-        table = self.model.answer(texts, self.mode, 1, self.sentences, self.referrals)
+        table = predict_table(self.model, texts, self.mode, 1, self.sentences, self.deferrals)
         if not self.sentences:
             return iter([[*block, *columns_of(table)]]), table
         return _sentence_blocks(list(without_texts(block, fields).values()), table, before), reviews_of(table)

@@ -17,14 +17,14 @@ from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed, without_clash
 from tenor.tables.open_input import open_table
 from tenor.tables.open_output import Target, check_output, open_writer
-from tenor.tables.stream import Block, Reading, ReadOptions
+from tenor.tables.stream import ColumnBatch, ReadOptions, ReadStatus
 
 # Each thread holds several blocks, and reading and writing keep no more than these busy.
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 
 
 @dataclass
-class Tally(Reading):
+class Tally(ReadStatus):
     """How a run is going. Another thread may watch it."""
 
     rows: int = 0
@@ -33,7 +33,7 @@ class Tally(Reading):
 
 
 def output_schema(
-    theirs: pa.Schema, kept: Sequence[pa.Field], ours: Sequence[pa.Field], reading: Reading
+    theirs: pa.Schema, kept: Sequence[pa.Field], ours: Sequence[pa.Field], reading: ReadStatus
 ) -> pa.Schema:
     names = without_clash([column.name for column in ours], theirs.names)
     if names[0] != ours[0].name:
@@ -42,7 +42,7 @@ def output_schema(
     return pa.schema(fields, theirs.metadata if list(kept) == list(theirs) else None)
 
 
-def _numbered(blocks: Iterator[Block]) -> Iterator[tuple[Block, int]]:
+def _numbered(blocks: Iterator[ColumnBatch]) -> Iterator[tuple[ColumnBatch, int]]:
     before = 0
     for block in blocks:
         yield block, before
@@ -72,15 +72,15 @@ def score_file(
         )
         with open_writer(target, schema) as writer:
 
-            def answer(numbered: tuple[Block, int]) -> tuple[Iterator[Any], Counter[str]]:
+            def answer(numbered: tuple[ColumnBatch, int]) -> tuple[Iterator[Any], Counter[str]]:
                 block, before = numbered
                 blocks, reviews = scorer.answer(block, texts_of(block, fields), fields, before)
                 encoded = map(writer.encode, blocks)
                 return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
 
             # A second stage takes the rows in order, so that a limit on calls always falls in one place.
-            in_order = scorer.referrals and scorer.referrals.second
-            workers = 1 if in_order else min(thread_count(threads), _MOST_THREADS)
+            in_order = scorer.deferrals and scorer.deferrals.second
+            workers = 1 if in_order else min(thread_count(threads), _MAX_THREADS)
             for pieces, outcomes in ordered_map(answer, _numbered(source.blocks), workers):
                 for piece in pieces:
                     writer.write(piece)

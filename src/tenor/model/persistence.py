@@ -17,7 +17,7 @@ from tenor.errors import ModelFileError
 from tenor.second_stage.deferral import rule_of
 from tenor.stages.careful.weights import CarefulWeights, Judgement, Layers
 from tenor.stages.fast.weights import FastWeights
-from tenor.text.scanner import Alphabet
+from tenor.text.scanner import TokenizerTables
 from tenor.version import __version__
 
 FORMAT_VERSION = 2
@@ -43,7 +43,7 @@ def _checksum(arrays: list[Array], card: Any) -> int:
 
 
 def write_model(path: Path, cascade: Cascade, card: dict[str, Any]) -> None:
-    parts = cascade.alphabet, cascade.fast, *(cascade.careful or ())
+    parts = cascade.scanner, cascade.fast, *(cascade.careful or ())
     arrays = [np.ascontiguousarray(array) for part in parts for array in part]
     names = _TWO_STAGES if cascade.careful else _ONE_STAGE
     # One key, because safetensors writes several in no fixed order.
@@ -78,7 +78,7 @@ def _read(path: Path) -> tuple[Cascade, dict[str, Any]]:
     if not isinstance(card, dict) or header.get("crc32") != _checksum(arrays, card):
         raise ValueError("its checksum does not match")
     rule_of(card)
-    rest, kinds = iter(arrays), (Alphabet, FastWeights, Layers, Judgement)
+    rest, kinds = iter(arrays), (TokenizerTables, FastWeights, Layers, Judgement)
     parts: list[Any] = [
         kind(*islice(rest, len(kind._fields))) for kind in kinds[: 4 if names is _TWO_STAGES else 2]
     ]

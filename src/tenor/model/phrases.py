@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tenor._jit.decorators import kernel, plain
-from tenor._jit.int64x8 import BLOCK, store_block
+from tenor._jit.int64x8 import LANES, store_vector
 from tenor._utils.typing import Array
 from tenor.cascade.cascade import Cascade
 from tenor.cascade.kernel import Workspace
 from tenor.crf.hcrf import IS_NEUTRAL, clause_scale
-from tenor.stages.fast.features import ngram_keys
+from tenor.stages.fast.features import ngram_hashes
 from tenor.stages.fast.table import POLARITY, find
 from tenor.stages.fast.weights import FastWeights
 from tenor.text import kinds
@@ -34,16 +34,16 @@ class Phrase:
 
 @kernel
 def _find_ngrams(table: Array, tokens: Tokens, first: int, sentence: int, end: int, slots: Array) -> None:
-    for at in range(first, end, BLOCK):
+    for at in range(first, end, LANES):
         for order, block in enumerate(
-            find(table, ngram_keys(tokens.keys, tokens.negated, at, sentence, end))
+            find(table, ngram_hashes(tokens.hashes, tokens.negated, at, sentence, end))
         ):
-            store_block(slots[order], at, block)
+            store_vector(slots[order], at, block)
 
 
 def _weigh_ngrams(weights: FastWeights, work: Workspace, end_byte: int) -> tuple[Array, Array]:
     """For each token, the weights of the three n-grams that end there, and its clause's first token."""
-    tokens, room = work.scan.tokens, FIRST_TOKEN + end_byte + BLOCK
+    tokens, room = work.scan.tokens, FIRST_TOKEN + end_byte + LANES
     slots, scales, firsts = np.zeros((3, room), np.int64), np.zeros(room), np.full(room, room)
     for clause, (first, end, link) in enumerate(zip(*work.scan.clauses, strict=True)):
         if link != SAME_SENTENCE:
@@ -58,7 +58,7 @@ def _weigh_ngrams(weights: FastWeights, work: Workspace, end_byte: int) -> tuple
     return (polarity * scales[:end]).T, firsts[:end]
 
 
-def weighty_phrases(cascade: Cascade, text: str, count: int) -> list[Phrase]:
+def top_phrases(cascade: Cascade, text: str, count: int) -> list[Phrase]:
     _, sentences, work = cascade.read(text, "fast")
     if not len(sentences):
         return []

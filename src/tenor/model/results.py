@@ -11,7 +11,7 @@ from tenor._jit.decorators import inlined, kernel, plain
 from tenor._jit.simd import copy_bytes
 from tenor._utils.arrow import bitmap, number_array, numbers_of, string_array, strings
 from tenor._utils.typing import Array
-from tenor.cascade.records import NOTES, REMARKS, STAGES
+from tenor.cascade.records import DEFERRAL_NOTES, NOTES, STAGES
 from tenor.stages.heads import NEGATIVE, POSITIVE, SENTIMENTS
 from tenor.text.spans import Spans, bytes_at
 
@@ -40,8 +40,8 @@ BOTH_SCHEMA = pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA])
 _SENTIMENT_NAMES = strings([name.encode() for name in SENTIMENTS])
 # By outcome, and for a note then by remark.
 _SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
-_NOTE = [*(None for _ in SENTIMENTS), *NOTES, *REMARKS]
-_OUTCOMES, _WIDEST = len(_SENTIMENT), max(map(len, (*NOTES, *REMARKS)))
+_NOTE = [*(None for _ in SENTIMENTS), *NOTES, *DEFERRAL_NOTES]
+_OUTCOMES, _WIDEST = len(_SENTIMENT), max(map(len, (*NOTES, *DEFERRAL_NOTES)))
 _SPELLINGS = np.array(
     [
         [word or "" for word in words] + [""] * (len(_NOTE) - len(words))
@@ -87,13 +87,13 @@ def _reverses(sentiment: Any, review_score: Any) -> Any:
 
 
 @inlined
-def _note(outcome: int, remark: int) -> int:
-    return _OUTCOMES + remark - 1 if remark else outcome + 0
+def _note(outcome: int, deferral_status: int) -> int:
+    return _OUTCOMES + deferral_status - 1 if deferral_status else outcome + 0
 
 
 def review_object(text: str, record: Any, sentences: Array) -> Review:
-    score, confidence, _, outcome, stage, remark = record.item()
-    note = _NOTE[plain(_note)(outcome, remark)]
+    score, confidence, _, outcome, stage, deferral_status = record.item()
+    note = _NOTE[plain(_note)(outcome, deferral_status)]
     if not _SENTIMENT[outcome]:
         return Review(text, None, None, None, None, note, [])
     parts = [
@@ -131,7 +131,7 @@ def _spell(reviews: Array, offsets: Array, letters: Array) -> None:
         for row in range(len(reviews)):
             review = reviews[row]
             stage = review.stage + 0 if review.outcome < len(SENTIMENTS) else len(STAGES)
-            word = (review.outcome + 0, stage, _note(review.outcome, review.remark))[column]
+            word = (review.outcome + 0, stage, _note(review.outcome, review.deferral_status))[column]
             copy_bytes(letters[column], end, _WORDS[column, word], 0, _WIDEST)
             end += _SIZES[column, word]
             offsets[column, row + 1] = end
@@ -139,7 +139,7 @@ def _spell(reviews: Array, offsets: Array, letters: Array) -> None:
 
 def review_table(reviews: Array) -> pa.Table:
     judged = reviews["outcome"] < len(SENTIMENTS)
-    answered, noted = bitmap(judged), bitmap(~judged | (reviews["remark"] > 0))
+    answered, noted = bitmap(judged), bitmap(~judged | (reviews["deferral_status"] > 0))
     offsets, letters = (
         np.empty((3, len(reviews) + 1), np.int32),
         np.empty((3, _WIDEST * len(reviews)), np.uint8),

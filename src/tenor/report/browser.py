@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tenor.evaluation.metrics import Figures
+from tenor.evaluation.metrics import Metrics
 from tenor.report.findings import SECTIONS, Findings, shortened
 
-_MOST_REVIEWS, _MOST_BYTES, _LONGEST, _EACH_THEME = 8000, 5_000_000, 5000, 12
+_MAX_REVIEWS, _MAX_BYTES, _LONGEST, _EACH_THEME = 8000, 5_000_000, 5000, 12
 _MARKS = {1: 1, -1: 2}  # by side
 
 
@@ -20,13 +20,13 @@ def _by_priority(findings: Findings) -> list[int]:
     cited += figures["stars"]["conflicts"] if figures["stars"] else []
     owners = findings.sentences["review_row"].to_numpy() - 1
     telling = [row for theme in findings.themes for row in owners[theme.sentences[:_EACH_THEME]].tolist()]
-    rest = np.random.default_rng(0).permutation(len(findings.texts))[:_MOST_REVIEWS].tolist()
-    return list(dict.fromkeys([*(quote["row"] - 1 for quote in cited), *telling, *rest]))[:_MOST_REVIEWS]
+    rest = np.random.default_rng(0).permutation(len(findings.texts))[:_MAX_REVIEWS].tolist()
+    return list(dict.fromkeys([*(quote["row"] - 1 for quote in cited), *telling, *rest]))[:_MAX_REVIEWS]
 
 
-def browsable(findings: Findings) -> list[Figures]:
+def browsable(findings: Findings) -> list[Metrics]:
     """Each review's text is in pieces: [text], or for an opinion [text, mark, its themes]."""
-    owners, rows, room = findings.sentences["review_row"].to_numpy() - 1, [], _MOST_BYTES
+    owners, rows, room = findings.sentences["review_row"].to_numpy() - 1, [], _MAX_BYTES
     for row in _by_priority(findings):
         text = findings.texts[row][:_LONGEST]
         # Markup and control characters take six bytes in the page, and each sentence some more.
@@ -51,7 +51,7 @@ def browsable(findings: Findings) -> list[Figures]:
                 (sentence["sentence_start"], sentence["sentence_end"], mark, themes[place])
             )
 
-    def review(row: int) -> Figures:
+    def review(row: int) -> Metrics:
         text, at = shortened(findings.texts[row], _LONGEST), 0
         pieces: list[list[Any]] = []
         for start, end, mark, own in opinions[row]:

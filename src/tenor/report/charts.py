@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tenor.evaluation.metrics import Figures, share_of
+from tenor.evaluation.metrics import Metrics, wilson_interval
 
 # Told apart without colour vision too, by line and marker.
 _STYLES = {"bad": ("#b4500a", "-", "v"), "good": ("#0b5fb0", "--", "o")}
-_LEAST_REVIEWS = 5
+_MIN_REVIEWS = 5
 
 
-def time_chart(over_time: Figures, places: list[int], wide: bool) -> str:
+def time_chart(over_time: Metrics, places: list[int], wide: bool) -> str:
     """The share of each period's reviews in the series at `places`, with its interval."""
     figure = Figure(figsize=(6.4, 2.6) if wide else (3.2, 1.7))
     figure.subplots_adjust(*((0.08, 0.1, 0.96, 0.97) if wide else (0.15, 0.16, 0.91, 0.96)))
@@ -24,7 +24,7 @@ def time_chart(over_time: Figures, places: list[int], wide: bool) -> str:
         series = over_time["series"][place]
         colour, line, marker = _STYLES["bad" if series["kind"] == "complaint" or place == 0 else "good"]
         shares = [
-            share_of(count, total) if total >= _LEAST_REVIEWS else None
+            wilson_interval(count, total) if total >= _MIN_REVIEWS else None
             for count, total in zip(series["reviews"], totals, strict=True)
         ]
         value, low, high = (

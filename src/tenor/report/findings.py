@@ -12,8 +12,8 @@ from tenor._utils.typing import Array
 from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError, TenorError
 from tenor.evaluation.labels import UNUSABLE, Scale, read_labels
-from tenor.evaluation.metrics import Answers, Figures, answers_of, measure, share_of
-from tenor.model.model import Model
+from tenor.evaluation.metrics import Metrics, Predictions, measure, predictions_of, wilson_interval
+from tenor.model.model import Model, cascade_of, predict_table
 from tenor.model.results import REVIEW_SCHEMA, reviews_of
 from tenor.report.dates import AmbiguousDatesError, DateOrder, lack_years, read_dates
 from tenor.report.groups import compare_groups
@@ -40,14 +40,14 @@ class Columns:
 
 @dataclass
 class Findings:
-    figures: Figures
+    figures: Metrics
     # What the review browser needs.
     texts: list[str]
-    answers: Answers
+    answers: Predictions
     sentences: pa.Table
     sides: Array  # each sentence's: 1 for praise, -1 for a complaint, else 0
     themes: list[Theme]  # the complaints, then the praise
-    series: list[tuple[Figures, Array]]  # a heading and the reviews of each side, then of each theme
+    series: list[tuple[Metrics, Array]]  # a heading and the reviews of each side, then of each theme
     details: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -57,9 +57,9 @@ def shortened(text: str, most: int = _LONGEST_QUOTE) -> str:
 
 def _entry(
     theme: Theme, number: int, owners: Array, table: pa.Table, among: Array, quoted: set[str]
-) -> Figures:
+) -> Metrics:
     """A theme's count and quotes within the reviews `among`. Sentences already `quoted` are a last resort."""
-    quotes: dict[str, Figures] = {}
+    quotes: dict[str, Metrics] = {}
     for row in theme.sentences[among[owners[theme.sentences]]].tolist():
         text, review = table["sentence"][row].as_py(), int(owners[row]) + 1
         if review not in (quote["row"] for quote in quotes.values()):
@@ -77,12 +77,12 @@ def _entry(
         "words": theme.words,
         "often_with": theme.companions,
         "reviews": count,
-        "share": share_of(count, among.sum()),
+        "share": wilson_interval(count, among.sum()),
         "quotes": [quotes[key] for key in chosen],
     }
 
 
-def _against_stars(columns: Columns, answers: Answers, first_copy: Array, scale: Scale | None) -> Figures:
+def _against_stars(columns: Columns, answers: Predictions, first_copy: Array, scale: Scale | None) -> Metrics:
     labels = read_labels(columns.stars, scale)
     if not labels.counts():
         raise LabelError("No row has a rating.")
@@ -107,7 +107,7 @@ def _against_stars(columns: Columns, answers: Answers, first_copy: Array, scale:
     }
 
 
-def _gaps(figures: Figures, language: str | None) -> list[str]:
+def _gaps(figures: Metrics, language: str | None) -> list[str]:
     """What the page cannot say, and why."""
     rows, judged, unjudged = figures["rows"], figures["judged"], figures["unjudged"]
     if not rows:
@@ -149,10 +149,10 @@ def find(
         raise TenorError("The dates, groups and stars must be as many as the texts.")
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise TenorError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {date_order!r}.")
-    table = model.answer(texts, mode, threads, sentences=True)
+    table = predict_table(model, texts, mode, threads, sentences=True)
     reviews = reviews_of(table)
     answers, table = (
-        answers_of(reviews),
+        predictions_of(reviews),
         table.drop_columns(REVIEW_SCHEMA.names).filter(table["sentence"].is_valid()),
     )
     judged, firsts = answers.sentiments >= 0, dict[str, int]()
@@ -176,12 +176,12 @@ def find(
     )
 
     # A model with a careful stage descends from the bundled one.
-    language = "en" if model.cascade.careful else model.card.get("language")
+    language = "en" if cascade_of(model).careful else model.card.get("language")
     terms = find_terms(table["sentence"] if language == "en" else table["sentence"][:0])
     themes = [(kind, theme) for kind, side in KINDS.items() for theme in find_themes(terms, sentences, side)]
     by_side = {side: answers.sentiments == side for side in (POSITIVE, NEGATIVE)}
 
-    def entries(kind: str, among: Array) -> list[Figures]:
+    def entries(kind: str, among: Array) -> list[Metrics]:
         quoted: set[str] = set()
         found = [
             _entry(theme, number, owners, table, among, quoted)
@@ -190,18 +190,18 @@ def find(
         ]
         return sorted((entry for entry in found if entry["reviews"] > 1), key=lambda entry: -entry["reviews"])
 
-    def reversed_in(side: int, opposite: Array) -> Figures | None:
-        return share_of(by_side[side][np.unique(owners[opposite])].sum(), by_side[side].sum())
+    def reversed_in(side: int, opposite: Array) -> Metrics | None:
+        return wilson_interval(by_side[side][np.unique(owners[opposite])].sum(), by_side[side].sum())
 
     figures: dict[str, Any] = {
         "rows": len(texts),
         "judged": int(judged.sum()),
         "unjudged": dict(Counter(reviews["sentiment_note"].drop_null().to_pylist())),
-        "repeated": share_of((judged & ~first_copy).sum(), judged.sum()),
+        "repeated": wilson_interval((judged & ~first_copy).sum(), judged.sum()),
         "sentiment": {
             name: {
                 "reviews": (count := int((answers.sentiments == code).sum())),
-                "share": share_of(count, judged.sum()),
+                "share": wilson_interval(count, judged.sum()),
             }
             for code, name in enumerate(SENTIMENTS)
         },
@@ -215,7 +215,7 @@ def find(
         "groups": None,
         "stars": None,
     }
-    series: list[tuple[Figures, Array]] = [
+    series: list[tuple[Metrics, Array]] = [
         *(
             ({"kind": "sentiment", "theme": SENTIMENTS[side]}, np.flatnonzero(by_side[side]))
             for side in (NEGATIVE, POSITIVE)

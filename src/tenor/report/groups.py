@@ -3,17 +3,17 @@
 import numpy as np
 
 from tenor._utils.typing import Array
-from tenor.evaluation.metrics import Figures, share_of
-from tenor.evaluation.significance import fisher, real
+from tenor.evaluation.metrics import Metrics, wilson_interval
+from tenor.evaluation.significance import fisher, holm
 from tenor.report.tally import tally
 
-LEAST_REVIEWS, MOST_GROUPS = 30, 40
-_MOST_APART = 3
+MIN_REVIEWS, MAX_GROUPS = 30, 40
+_MAX_APART = 3
 
 
 def compare_groups(
-    groups: list[str], judged: Array, distinct: Array, series: list[tuple[Figures, Array]]
-) -> Figures:
+    groups: list[str], judged: Array, distinct: Array, series: list[tuple[Metrics, Array]]
+) -> Metrics:
     """`series` holds the negative reviews, the positive ones, and then each theme's."""
     # Spellings that differ only in case or spacing are one group.
     spellings: dict[str, str] = {}
@@ -21,36 +21,36 @@ def compare_groups(
     numbers = {name: place for place, name in enumerate(sorted(set(named) - {""}))}
     names, owners = list(numbers), np.array([numbers.get(name, -1) for name in named], int)
     sizes = np.bincount(owners[distinct & (owners >= 0)], minlength=len(names))
-    large = np.argsort(-sizes, kind="stable")[: min(MOST_GROUPS, (sizes >= LEAST_REVIEWS).sum())]
+    large = np.argsort(-sizes, kind="stable")[: min(MAX_GROUPS, (sizes >= MIN_REVIEWS).sum())]
     # Every other review falls in one last group.
     places = np.full(len(names) + 1, len(large))
     places[large] = np.arange(len(large))
     members = [np.flatnonzero(judged), *(own for _, own in series)]
     counts, once = (tally(places[owners], len(large) + 1, members, counted) for counted in (judged, distinct))
     rest = once.sum(axis=1, keepdims=True) - once
-    chances, more = fisher(once, once[0], rest, rest[0])[:, :-1], (once * rest[0] > rest * once[0])[:, :-1]
-    differs, apart = real(chances[1]), real(chances[3:]) & more[3:]
+    p_values, more = fisher(once, once[0], rest, rest[0])[:, :-1], (once * rest[0] > rest * once[0])[:, :-1]
+    differs, apart = holm(p_values[1]), holm(p_values[3:]) & more[3:]
     compared = [
         {
             "name": names[group],
             "reviews": int(counts[0, place]),
-            "negative": share_of(counts[1, place], counts[0, place]),
-            "positive": share_of(counts[2, place], counts[0, place]),
+            "negative": wilson_interval(counts[1, place], counts[0, place]),
+            "positive": wilson_interval(counts[2, place], counts[0, place]),
             "verdict": ("worse" if more[1, place] else "better") if differs[place] else None,
             "sets_it_apart": [
                 series[2 + theme][0]
                 | {
-                    "share": share_of(counts[3 + theme, place], counts[0, place]),
-                    "share_elsewhere": share_of(
+                    "share": wilson_interval(counts[3 + theme, place], counts[0, place]),
+                    "share_elsewhere": wilson_interval(
                         counts[3 + theme].sum() - counts[3 + theme, place], counts[0].sum() - counts[0, place]
                     ),
                 }
                 for kind in ("complaint", "praise")
                 for theme in [
                     int(theme)
-                    for theme in np.argsort(chances[3:, place], kind="stable")
+                    for theme in np.argsort(p_values[3:, place], kind="stable")
                     if apart[theme, place] and series[2 + theme][0]["kind"] == kind
-                ][:_MOST_APART]
+                ][:_MAX_APART]
             ],
         }
         for place, group in enumerate(large)

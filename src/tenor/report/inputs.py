@@ -13,7 +13,7 @@ from tenor.tables.columns import FieldFinder
 from tenor.tables.fields import Field
 from tenor.tables.names import listed
 from tenor.tables.open_input import open_table
-from tenor.tables.stream import Reading, ReadOptions
+from tenor.tables.stream import ReadOptions, ReadStatus
 from tenor.text.batches import text_list
 
 # Each role, and what the page lacks without it.
@@ -61,7 +61,7 @@ def read_columns(
     options: ReadOptions,
     chosen: dict[str, str | None],
     order: DateOrder | None,
-    reading: Reading,
+    reading: ReadStatus,
 ) -> tuple[Columns, dict[str, str | None]]:
     """The cells, and the name of each role's column. `chosen` may name one, or say "none"."""
     with open_table(paths, options, reading) as source:

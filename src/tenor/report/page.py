@@ -13,13 +13,13 @@ import pyarrow as pa
 from tenor._utils.atomic import write_whole
 from tenor.cascade.cascade import Mode
 from tenor.evaluation.labels import Scale
-from tenor.evaluation.metrics import Figures
+from tenor.evaluation.metrics import Metrics
 from tenor.model.model import Model, as_model
 from tenor.report.browser import browsable
 from tenor.report.charts import time_chart
 from tenor.report.dates import DateOrder
 from tenor.report.findings import SECTIONS, Columns, Findings, find
-from tenor.report.groups import LEAST_REVIEWS, MOST_GROUPS
+from tenor.report.groups import MAX_GROUPS, MIN_REVIEWS
 from tenor.text.batches import encode, text_list
 from tenor.version import __version__
 
@@ -48,7 +48,7 @@ class Report:
 
     def __init__(self, findings: Findings, title: str, columns: dict[str, Any]) -> None:
         self.findings = findings
-        self.figures: Figures = {"title": title, "columns": columns} | findings.figures
+        self.figures: Metrics = {"title": title, "columns": columns} | findings.figures
 
     def _trends(self) -> dict[int, str]:
         changes = self.figures["over_time"]["changes"] if self.figures["over_time"] else []
@@ -89,8 +89,8 @@ class Report:
             trends=self._trends(),
             chart=partial(time_chart, self.figures["over_time"]),
             browsable=browsable(self.findings),
-            least_reviews=LEAST_REVIEWS,
-            most_groups=MOST_GROUPS,
+            least_reviews=MIN_REVIEWS,
+            most_groups=MAX_GROUPS,
             style=(_FOLDER / "page.css").read_text("utf-8"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

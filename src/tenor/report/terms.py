@@ -11,7 +11,7 @@ from tenor.report.vocabulary import generic_words, meanings_of, stems
 from tenor.text import kinds
 from tenor.text.batches import batches, to_texts
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 
 _LONGEST_WORD, _NAME_SHARE = 24, 0.25
 _JOINABLE = {
@@ -20,7 +20,7 @@ _JOINABLE = {
 }  # fmt: skip
 _DETERMINERS = {"the", "my", "our", "their", "your"}
 # Two words are a set phrase if they stand together this often, and in this share of the rarer one's uses.
-_LEAST_PAIRS, _PAIR_SHARE = 3, 0.25
+_MIN_PAIRS, _PAIR_SHARE = 3, 0.25
 
 
 class Terms(NamedTuple):
@@ -42,13 +42,13 @@ def _read(sentences: pa.ChunkedArray) -> tuple[_Uses, list[str], Array]:
     spellings: list[str] = []
     parts, before = [_Uses(np.empty(0, np.int32), np.empty(0, np.int32), *np.empty((2, 0), bool))], 0
     for batch in batches(sentences):
-        corpus = scan_corpus(batch, current_alphabet())
+        corpus = scan_corpus(batch, english_scanner())
         tokens = np.flatnonzero(corpus.kinds <= kinds.NEGATOR)
         clauses = np.searchsorted(corpus.clauses, tokens, "right") - 1
         owners = np.searchsorted(corpus.texts, clauses, "right") - 1
         last = clauses == corpus.texts[owners + 1] - 1
         tokens, owners = tokens[last], owners[last]
-        keys, firsts, places = np.unique(corpus.keys[tokens], return_index=True, return_inverse=True)
+        keys, firsts, places = np.unique(corpus.hashes[tokens], return_index=True, return_inverse=True)
         data, offsets = to_texts(batch)
         starts, ends = (offsets[owners] + column[tokens] for column in (corpus.starts, corpus.ends))
         for key, at in zip(keys.tolist(), firsts.tolist(), strict=True):
@@ -106,7 +106,7 @@ def find_terms(sentences: pa.ChunkedArray) -> Terms:
         own[seconds - 1].astype(np.int64) * size + own[seconds], return_inverse=True, return_counts=True
     )
     apart = np.where((totals := np.bincount(own[is_telling], minlength=size)) > 0, totals, len(own))
-    is_set = (together >= _LEAST_PAIRS) & (
+    is_set = (together >= _MIN_PAIRS) & (
         together >= _PAIR_SHARE * np.minimum(apart[pairs // size], apart[pairs % size])
     )
     seconds, places = seconds[is_set[places]], places[is_set[places]]

@@ -8,15 +8,15 @@ from scipy import sparse
 from tenor._utils.typing import Array
 from tenor.report.terms import Terms
 
-MOST_THEMES = 300
-_MOST_TERMS = 2000
+MAX_THEMES = 300
+_MAX_TERMS = 2000
 # A term joins a larger theme if it means much the same, or mostly appears in that theme's sentences.
 _ALIKE, _INSIDE, _LARGE = 0.7, 0.34, 0.6
 _PROMINENT, _ALIKE_ON_THE_WHOLE = 40, 0.62
 _CONTEXT, _SPELLING, _SCARCE, _SCARCITY = 0.7, 0.15, 200, 0.17
 # A term in this share of all reviews is what they are all about, unless it leans well to one side.
 _SUBJECT, _SUBJECT_LEAN = 0.35, 1.3
-_LEAST_LEAN = 0.8
+_MIN_LEAN = 0.8
 _QUOTE_CHARACTERS = 60
 _WORDS, _MINOR_WORD, _COMPANIONS, _RIVALS = 6, 25, 4, 15
 
@@ -56,10 +56,10 @@ def _candidates(terms: Terms, sentences: Sentences, side: int) -> Array:
     usual = min(own.sum() / (counted & (sentences.sides != 0)).sum(), 0.6)
     lean = (ours + usual) / (ours + others + 1) / usual
     wanted = (spread >= (2 if reviews < 500 else 3)) & (
-        lean >= np.where((everywhere > _SUBJECT) & (reviews >= 100), _SUBJECT_LEAN, _LEAST_LEAN)
+        lean >= np.where((everywhere > _SUBJECT) & (reviews >= 100), _SUBJECT_LEAN, _MIN_LEAN)
     )
     found = np.flatnonzero(wanted)
-    return found[np.argsort(-spread[found], kind="stable")][:_MOST_TERMS]
+    return found[np.argsort(-spread[found], kind="stable")][:_MAX_TERMS]
 
 
 def _contexts(matrix: sparse.csc_matrix) -> Array:
@@ -137,7 +137,7 @@ def find_themes(terms: Terms, sentences: Sentences, side: int) -> list[Theme]:
     members = [np.unique(matrix[:, group].indices) for group in groups]
     affected = [np.unique(sentences.reviews[rows[own]]) for own in members]
     by_sentence, counts, themes = matrix.tocsr(), matrix.getnnz(axis=0), []
-    ranking = np.argsort([-len(own) for own in affected], kind="stable")[:MOST_THEMES]
+    ranking = np.argsort([-len(own) for own in affected], kind="stable")[:MAX_THEMES]
     for place in ranking[:_RIVALS]:  # a sentence that raises several large themes speaks well for none
         merits[members[place]] -= 0.6
     for place in ranking:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from tenor._utils.typing import Array
-from tenor.evaluation.metrics import Figures, share_of
-from tenor.evaluation.significance import fisher, real
+from tenor.evaluation.metrics import Metrics, wilson_interval
+from tenor.evaluation.significance import fisher, holm
 from tenor.report.tally import tally
 
 # The longest span, in days, that each unit serves.
 _UNITS = {"day": 21, "week": 182, "month": 3 * 366, "quarter": 12 * 366, "year": np.inf}
-_RECENT, _MOST_PERIODS = 4, 60
+_RECENT, _MAX_PERIODS = 4, 60
 
 
 def _periods(days: Array) -> tuple[str, Array, list[str]]:
@@ -54,7 +54,7 @@ def _windows(sizes: Array) -> list[tuple[int, int, int]]:
     )
 
 
-def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Figures, Array]]) -> Figures:
+def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Metrics, Array]]) -> Metrics:
     """Each of `series` is a heading and its reviews. Shares count every row, and tests each text once."""
     unit, periods, names = _periods(np.where(judged, days, np.datetime64("NaT", "D")))
     members = [np.flatnonzero(judged), *(own for _, own in series)]
@@ -63,9 +63,9 @@ def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Fi
     if windows:
         inside = np.column_stack([once[:, start:end].sum(axis=1) for _, start, end in windows])
         before = np.column_stack([once[:, since:start].sum(axis=1) for since, start, _ in windows])
-        chances = fisher(inside[1:], inside[0], before[1:], before[0])
-        for place in np.flatnonzero(real(chances).any(axis=1)):
-            window = int(chances[place].argmin())
+        p_values = fisher(inside[1:], inside[0], before[1:], before[0])
+        for place in np.flatnonzero(holm(p_values).any(axis=1)):
+            window = int(p_values[place].argmin())
             (since, start, end), own = windows[window], counts[1 + place]
             rising = (
                 inside[1 + place, window] * before[0, window] > before[1 + place, window] * inside[0, window]
@@ -78,12 +78,12 @@ def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Fi
                     "since": names[since],
                     "from": names[start],
                     "to": names[end - 1],
-                    "share": share_of(own[start:end].sum(), counts[0, start:end].sum()),
-                    "share_before": share_of(own[since:start].sum(), counts[0, since:start].sum()),
-                    "p": float(f"{chances[place, window]:.2g}"),
+                    "share": wilson_interval(own[start:end].sum(), counts[0, start:end].sum()),
+                    "share_before": wilson_interval(own[since:start].sum(), counts[0, since:start].sum()),
+                    "p": float(f"{p_values[place, window]:.2g}"),
                 }
             )
-    shown = slice(-_MOST_PERIODS, None)
+    shown = slice(-_MAX_PERIODS, None)
     return {
         "unit": unit,
         "periods": names[shown],

@@ -8,7 +8,7 @@ import safetensors.numpy
 import snowballstemmer
 
 from tenor._utils.typing import Array
-from tenor.text.hashing import places_in
+from tenor.text.hashing import indices_in
 
 _FOLDER = Path(__file__).parent
 MEANINGS = _FOLDER / "meanings.safetensors"
@@ -55,7 +55,7 @@ def _meanings() -> dict[str, Array]:
 
 def meanings_of(keys: Array) -> Array:
     """A unit vector for each word's key, or zeros. Words of like meaning have a large dot product."""
-    places = places_in(_meanings()["keys"], keys)
+    places = indices_in(_meanings()["keys"], keys)
     vectors = _meanings()["vectors"][places].astype(np.float32)
     found: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * (places >= 0)[:, None]
     return found

@@ -48,8 +48,8 @@ def _baselines(run: Experiment, fold: Fold) -> dict[str, Array]:
     (texts, labels), new_texts = run.rows(fold.training), run.data.texts[fold.test]
     old, new = read_words(list(texts)), read_words(list(new_texts))
     vocabulary = frequent_words(old, len(texts), _MIN_DF)
-    seen = count_matrix(old.texts, len(texts), old.keys, vocabulary).sign()
-    unseen = count_matrix(new.texts, len(new_texts), new.keys, vocabulary).sign()
+    seen = count_matrix(old.texts, len(texts), old.hashes, vocabulary).sign()
+    unseen = count_matrix(new.texts, len(new_texts), new.hashes, vocabulary).sign()
     # SVMlight's default C. Scaling the intercept leaves it nearly free, as it is there.
     machine = LinearSVC(
         loss="hinge",

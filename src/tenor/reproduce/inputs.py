@@ -14,7 +14,7 @@ from tenor.tables.cells import as_strings
 from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed, plain_name
 from tenor.tables.open_input import open_table
-from tenor.tables.stream import Reading, ReadOptions
+from tenor.tables.stream import ReadOptions, ReadStatus
 from tenor.text.batches import text_list
 
 FOLDS, SEED = 10, 0
@@ -32,7 +32,7 @@ class Labelled(NamedTuple):
 class _Table:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with open_table([path], ReadOptions(), Reading()) as source:
+        with open_table([path], ReadOptions(), ReadStatus()) as source:
             self.names = source.schema.names
             finder, texts = FieldFinder(source), []
             try:

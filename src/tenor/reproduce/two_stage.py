@@ -174,8 +174,8 @@ def _less_data(run: Experiment, features: Features, number: int, names: tuple[st
     ]
     section = table(f"Table {number}: less training data, with {' + '.join(names)}", header, rows)
     if names == _ALL:
-        alone = f"{run.accuracy(found['positive'] >= 0.5)}; published {published.ONE_FOLD_NAIVE_BAYES}"
-        section += f"\nNaive Bayes alone, trained on one fold: {alone}.\n"
+        local_probs = f"{run.accuracy(found['positive'] >= 0.5)}; published {published.ONE_FOLD_NAIVE_BAYES}"
+        section += f"\nNaive Bayes alone, trained on one fold: {local_probs}.\n"
     return section
 
 

@@ -11,21 +11,21 @@ from scipy.stats import binom
 
 from tenor._utils.typing import Array
 
-RISK = 0.05  # the chance that a calibration's bound is false
+DELTA = 0.05  # the chance that a calibration's bound is false
 NEVER = 2.0  # a threshold that no score reaches
 # Even steps in log odds, so they are finest where scores crowd.
 CANDIDATES = np.unique(np.tanh(np.linspace(0, 5.3, 213)).round(4))[::-1]
 
 
-def fewest_rows(bound: float, risk: float) -> int:
+def fewest_rows(bound: float, delta: float) -> int:
     """Below this many, not even a spotless sample proves the bound."""
-    return math.ceil(math.log(risk) / math.log1p(-bound))
+    return math.ceil(math.log(delta) / math.log1p(-bound))
 
 
-def comfortable_rows(bound: float, risk: float) -> int:
+def comfortable_rows(bound: float, delta: float) -> int:
     """From this many on, a test passes nine times in ten if the true rate is a quarter of the bound."""
-    rows = np.arange(1, 6 * fewest_rows(bound, risk) + 20)
-    allowed = binom.ppf(risk, rows, bound) - 1
+    rows = np.arange(1, 6 * fewest_rows(bound, delta) + 20)
+    allowed = binom.ppf(delta, rows, bound) - 1
     return int(rows[binom.cdf(allowed, rows, bound / 4) < 0.9].max() + 1)
 
 
@@ -34,8 +34,8 @@ def _reaching(strengths: Array) -> Array:
     return np.asarray(len(strengths) - np.searchsorted(np.sort(strengths), CANDIDATES - 1e-9))
 
 
-def _last_passed(chances: Array, risk: float, start: int = 0) -> float:
-    passed = int(np.append(chances[start:] > risk, True).argmax())
+def _last_passed(p_values: Array, delta: float, start: int = 0) -> float:
+    passed = int(np.append(p_values[start:] > delta, True).argmax())
     return float(CANDIDATES[start + passed - 1]) if passed else NEVER
 
 
@@ -51,18 +51,18 @@ def bound_error(
     for side in (1, -1):
         own, expected = side * scores > 0, _reaching(side * planning[side * planning > 0]) * scale
         wanted = max(
-            min(comfortable_rows(bound, RISK / 2), expected[-1] / 2), 1.25 * fewest_rows(bound, RISK / 2)
+            min(comfortable_rows(bound, DELTA / 2), expected[-1] / 2), 1.25 * fewest_rows(bound, DELTA / 2)
         )
         start = min(int(np.searchsorted(expected, wanted)), len(CANDIDATES) - 1)
-        chances = binom.cdf(_reaching(side * scores[own & wrong]), _reaching(side * scores[own]), bound)
-        found.append(_last_passed(chances, RISK / 2, start))
+        p_values = binom.cdf(_reaching(side * scores[own & wrong]), _reaching(side * scores[own]), bound)
+        found.append(_last_passed(p_values, DELTA / 2, start))
     return found[0], found[1]
 
 
 def bound_disagreement(scores: Array, differs: Array, bound: float) -> tuple[float, float]:
     """The threshold at which at most `bound` of all rows get an answer unlike the other model's."""
     level = _last_passed(
-        binom.cdf(_reaching(np.abs(scores[differs & (scores != 0)])), len(scores), bound), RISK
+        binom.cdf(_reaching(np.abs(scores[differs & (scores != 0)])), len(scores), bound), DELTA
     )
     return level, level
 

@@ -13,18 +13,18 @@ from tenor.cascade.cascade import Mode
 from tenor.cascade.records import OVER_MAX_CALLS
 from tenor.errors import TenorError
 from tenor.evaluation.labels import Labels, Scale, read_labels
-from tenor.evaluation.metrics import Figures, answers_of, right_sign
-from tenor.model.model import Model, as_model
+from tenor.evaluation.metrics import Metrics, predictions_of, right_sign
+from tenor.model.model import Model, as_model, cascade_of, predict_table
 from tenor.risk_control.learn_then_test import (
+    DELTA,
     NEVER,
-    RISK,
     bound_disagreement,
     bound_error,
     comfortable_rows,
     fewest_rows,
     spend_budget,
 )
-from tenor.second_stage.deferral import is_referred
+from tenor.second_stage.deferral import is_deferred
 from tenor.second_stage.stage import Run, Second, SecondStage, as_stage
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.text.batches import text_list
@@ -36,7 +36,7 @@ _CURVE = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
-class Wish:
+class Target:
     max_error: float | None = None
     max_disagreement: float | None = None
     budget: float | None = None
@@ -68,31 +68,31 @@ class Wish:
 
 
 def _choose_rows(
-    model: Model, texts: list[str], labels: Labels | None, wish: Wish, costly: bool
+    model: Model, texts: list[str], labels: Labels | None, target: Target, costly: bool
 ) -> tuple[Array, Array]:
     """The rows to adapt on and the rows to certify on, each in random order."""
-    name, bound = wish.target
-    notes = model.answer(texts, "fast", wish.threads)["sentiment_note"].to_pylist()
+    name, bound = target.target
+    notes = predict_table(model, texts, "fast", target.threads)["sentiment_note"].to_pylist()
     usable = np.array([note in (None, "unknown_language") for note in notes], bool)
     if labels is not None and name == "max_error":
         usable &= np.isin(labels.codes, (POSITIVE, NEGATIVE))
-    rows = np.random.default_rng(wish.seed).permutation(np.flatnonzero(usable))
-    rows = rows[: wish.sample * (1 + wish.adapt)] if costly else rows
-    lessons = max(len(rows) - wish.sample, len(rows) // 3) if wish.adapt else 0
+    rows = np.random.default_rng(target.seed).permutation(np.flatnonzero(usable))
+    rows = rows[: target.sample * (1 + target.adapt)] if costly else rows
+    lessons = max(len(rows) - target.sample, len(rows) // 3) if target.adapt else 0
 
-    risk, sides = (RISK / 2, 2 / (1 - _PLANNING)) if name == "max_error" else (RISK, 1)
-    fewest = 20 if name == "budget" else math.ceil(sides * fewest_rows(bound, risk))
+    delta, sides = (DELTA / 2, 2 / (1 - _PLANNING)) if name == "max_error" else (DELTA, 1)
+    fewest = 20 if name == "budget" else math.ceil(sides * fewest_rows(bound, delta))
     if len(rows) - lessons < fewest:
         enough = (
             ""
             if name == "budget"
-            else f", and about {2 * sides * comfortable_rows(bound, risk):,.0f} for a useful threshold"
+            else f", and about {2 * sides * comfortable_rows(bound, delta):,.0f} for a useful threshold"
         )
         raise TenorError(
             f"Nothing is certified: {len(rows) - lessons:,} usable rows "
             f"are too few. It takes at least {fewest:,}{enough}."
             + " Raise --sample too."
-            * (costly and wish.sample < fewest)
+            * (costly and target.sample < fewest)
         )
     return rows[:lessons], rows[lessons:]
 
@@ -113,10 +113,10 @@ def _their_scores(second: SecondStage, texts: list[str], run: Run) -> Array:
 
 
 def _point(
-    least_scores: tuple[float, float], ours: Array, theirs: Array | None, labels: Array | None
-) -> Figures:
+    thresholds: tuple[float, float], ours: Array, theirs: Array | None, labels: Array | None
+) -> Metrics:
     """The share referred at a threshold, and the quality that it buys on these rows."""
-    referred = is_referred(ours, least_scores)
+    referred = is_deferred(ours, thresholds)
     point = {
         "referred": referred.mean(),
         "expected_error": ((1 - np.abs(ours[~referred])) / 2).mean() if not referred.all() else None,
@@ -139,40 +139,48 @@ def calibrate_model(
     texts: list[str],
     labels: Labels | None,
     second: SecondStage | None,
-    wish: Wish,
+    target: Target,
     progress: Progress,
     run: Run,
 ) -> Model:
     """After a dry run, `second.calls` has the count, and the model is unchanged."""
-    wish.check(labels is not None, second is not None)
+    target.check(labels is not None, second is not None)
     if labels is not None and len(labels.codes) != len(texts):
         raise TenorError(f"There are {len(texts):,} texts but {len(labels.codes):,} labels.")
-    name, bound = wish.target
-    lessons, rows = _choose_rows(model, texts, labels, wish, second is not None)
+    name, bound = target.target
+    lessons, rows = _choose_rows(model, texts, labels, target, second is not None)
     theirs = None
     if second:
         progress.doing = "Asking the second stage"
-        taught, theirs = np.split(
+        teacher_labels, theirs = np.split(
             _their_scores(second, [texts[row] for row in (*lessons, *rows)], run), [len(lessons)]
         )
         if second.dry_run:
             return model
-        if wish.adapt:
+        if target.adapt:
             codes = np.select(
-                [taught > 0, taught < 0, taught == 0], [POSITIVE, NEGATIVE, NEUTRAL], -1
+                [teacher_labels > 0, teacher_labels < 0, teacher_labels == 0],
+                [POSITIVE, NEGATIVE, NEUTRAL],
+                -1,
             ).astype(np.int8)
             settings = Settings(
-                model, balance=False, seed=wish.seed, threads=wish.threads, name="a second stage's answers"
+                model,
+                balance=False,
+                seed=target.seed,
+                threads=target.threads,
+                name="a second stage's answers",
             )
             model = train_model(
                 [texts[row] for row in lessons], Labels(codes, {}, Counter()), settings, progress
             )
 
-    if model.cascade.careful:
+    if careful := cascade_of(model).careful:
         # Its scores rank rows better than the fast stage's, and it costs little beside a call or a reader.
-        thresholds = np.array([NEVER, NEVER, model.cascade.careful.judgement.thresholds[2]])
-        model = Model(model.cascade.judging(thresholds=thresholds), model.card)
-    ours = answers_of(model.answer([texts[row] for row in rows], wish.mode, wish.threads)).scores
+        thresholds = np.array([NEVER, NEVER, careful.judgement.thresholds[2]])
+        model = Model(cascade_of(model).judging(thresholds=thresholds), model.card)
+    ours = predictions_of(
+        predict_table(model, [texts[row] for row in rows], target.mode, target.threads)
+    ).scores
     truth = None if labels is None else labels.codes[rows]
     if name == "max_error" and truth is not None:
         apart = round(_PLANNING * len(rows))
@@ -193,8 +201,8 @@ def calibrate_model(
     calibration = {
         "wish": name,
         "target": bound,
-        "confidence": None if name == "budget" else 1 - RISK,
-        "mode": wish.mode,
+        "confidence": None if name == "budget" else 1 - DELTA,
+        "mode": target.mode,
         "least_scores": list(least),
         "rows": len(rows),
         "adapted_on": len(lessons),
@@ -202,7 +210,7 @@ def calibrate_model(
         **_point(least, ours, theirs, truth),
         "curve": list({point["referred"]: point for point in curve}.values()),
     }
-    return Model(model.cascade, model.card | {"calibration": calibration})
+    return Model(cascade_of(model), model.card | {"calibration": calibration})
 
 
 def calibrate(
@@ -227,8 +235,8 @@ def calibrate(
     The texts must be drawn like those to be scored, and not be ones that the model learned from. At most
     `sample` go to `second`, and as many again to `adapt` on. `card["calibration"]` has the curve.
     """
-    wish = Wish(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
+    target = Target(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     known = None if labels is None else read_labels(labels, scale, mapping)
     return calibrate_model(
-        as_model(model), text_list(texts), known, as_stage(second), wish, Progress(), Run()
+        as_model(model), text_list(texts), known, as_stage(second), target, Progress(), Run()
     )

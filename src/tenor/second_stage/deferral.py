@@ -18,26 +18,26 @@ from tenor.stages.heads import SENTIMENTS
 from tenor.text.batches import Batch, as_text
 
 # Without a calibration, a second stage gets the rows whose score is nearer 0 than this.
-DEFAULT_LEAST_SCORE = 0.6
+DEFAULT_THRESHOLD = 0.6
 
 
-class Rule(NamedTuple):
+class DeferralRule(NamedTuple):
     """tenor answers a row itself if its score is this far from 0, on the positive or the negative side."""
 
-    least_scores: tuple[float, float]
+    thresholds: tuple[float, float]
     mode: Mode = "auto"
     share: float | None = None  # of the calibration rows that were referred
     rows: int = 0
 
 
-def rule_of(card: dict[str, Any]) -> Rule | None:
+def rule_of(card: dict[str, Any]) -> DeferralRule | None:
     """Raises ValueError if the card's calibration is malformed."""
     if "calibration" not in card:
         return None
     try:
         found = card["calibration"]
         positive, negative = map(float, found["least_scores"])
-        rule = Rule((positive, negative), found["mode"], float(found["referred"]), int(found["rows"]))
+        rule = DeferralRule((positive, negative), found["mode"], float(found["referred"]), int(found["rows"]))
         if (
             rule.mode in MODES
             and min(positive, negative, rule.share or 0) >= 0
@@ -50,10 +50,10 @@ def rule_of(card: dict[str, Any]) -> Rule | None:
     raise ValueError("its calibration is malformed")
 
 
-def is_referred(scores: Array, least_scores: tuple[float, float]) -> Array:
+def is_deferred(scores: Array, thresholds: tuple[float, float]) -> Array:
     """A score of 0 stands for no answer."""
     # Scores have four decimals, so half a step keeps ties on the right side.
-    positive, negative = (0.5 + (least - 0.00005) / 2 for least in least_scores)
+    positive, negative = (0.5 + (least - 0.00005) / 2 for least in thresholds)
     return np.asarray(rejected(0.5 + scores / 2, (positive, negative)) | (scores == 0))
 
 
@@ -62,34 +62,34 @@ def has_text(outcomes: Array) -> Array:
     return np.asarray((outcomes < len(SENTIMENTS)) | (outcomes == UNKNOWN_LANGUAGE))
 
 
-class Referrals:
+class Deferrals:
     """One run's rule and second stage, and how it has gone. Threads may share one."""
 
-    def __init__(self, rule: Rule | None, mode: Mode, second: SecondStage | None) -> None:
-        self.rule, self.mode, self.second = rule or Rule((DEFAULT_LEAST_SCORE,) * 2, mode), mode, second
-        self.rows, self.referred, self.remarks = 0, 0, Counter[int]()
+    def __init__(self, rule: DeferralRule | None, mode: Mode, second: SecondStage | None) -> None:
+        self.rule, self.mode, self.second = rule or DeferralRule((DEFAULT_THRESHOLD,) * 2, mode), mode, second
+        self.rows, self.referred, self.statuses = 0, 0, Counter[int]()
         self._run, self._lock = Run(), threading.Lock()
 
-    def refer(self, texts: Batch, reviews: Array, sentences: Array) -> None:
+    def defer(self, texts: Batch, reviews: Array, sentences: Array) -> None:
         """Change the records in place."""
         judged = has_text(reviews["outcome"])
-        rows = np.flatnonzero(judged & is_referred(reviews["score"], self.rule.least_scores))
+        rows = np.flatnonzero(judged & is_deferred(reviews["score"], self.rule.thresholds))
         if self.second is None:
-            reviews["remark"][rows] = UNSURE * (reviews["score"][rows] != 0)
+            reviews["deferral_status"][rows] = UNSURE * (reviews["score"][rows] != 0)
         else:
             firsts = reviews["sentences"].cumsum() - 1
             answers = self.second.answer([as_text(texts[row]) for row in rows], self._run)
             for row, answer in zip(rows, answers, strict=True):
                 review = reviews[row]
                 if isinstance(answer, int):
-                    review["remark"] = answer
+                    review["deferral_status"] = answer
                     continue
                 review["stage"], (review["outcome"], review["score"], review["confidence"]) = SECOND, answer
                 if review["sentences"] == 1:  # the sentence is the review
                     sentences[firsts[row]]["sentiment"], sentences[firsts[row]]["score"] = answer[:2]
         with self._lock:
             self.rows, self.referred = self.rows + int(judged.sum()), self.referred + len(rows)
-            self.remarks.update(reviews["remark"][rows].tolist())
+            self.statuses.update(reviews["deferral_status"][rows].tolist())
 
     def drift(self) -> str | None:
         expected = self.rule.share
@@ -114,12 +114,12 @@ class Referrals:
 
     def shortfall(self) -> str | None:
         parts = []
-        if failed := self.remarks[SECOND_FAILED]:
+        if failed := self.statuses[SECOND_FAILED]:
             parts.append(
                 f"The second stage failed on {failed:,} of the rows, "
                 f"which have the note second_failed: {self._run.causes()}."
             )
-        if self.second and (capped := self.remarks[OVER_MAX_CALLS]):
+        if self.second and (capped := self.statuses[OVER_MAX_CALLS]):
             parts.append(
                 f"The limit of {self.second.max_calls:,} calls left {capped:,} "
                 "of the rows with the note over_max_calls."

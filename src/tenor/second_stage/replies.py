@@ -22,7 +22,7 @@ class NoReplyError(TenorError):
     """A call failed, or its reply cannot be used. The message holds neither a key nor a server's words."""
 
 
-class Source(NamedTuple):
+class Backend(NamedTuple):
     """A costly model. `ask` gives a reply for each text."""
 
     ask: Callable[[list[str]], Any]

@@ -16,7 +16,7 @@ from tenor.second_stage.backends.function import from_function, from_module
 from tenor.second_stage.backends.huggingface import from_hugging_face
 from tenor.second_stage.backends.openai import from_endpoint
 from tenor.second_stage.cache import Cache, default_folder
-from tenor.second_stage.replies import Answer, Meanings, NoReplyError, Reply, Source, as_reply
+from tenor.second_stage.replies import Answer, Backend, Meanings, NoReplyError, Reply, as_reply
 
 # After this many calls in a row have failed, the model is taken to be down.
 _GIVE_UP = 25
@@ -48,7 +48,7 @@ class _Batch(NamedTuple):
     done: threading.Event
 
 
-def _source(model: Any, url: str | None, timeout: float) -> Source:
+def _make_backend(model: Any, url: str | None, timeout: float) -> Backend:
     if callable(model):
         return from_function(model)
     kind, _, name = str(model).partition(":")
@@ -83,15 +83,15 @@ class SecondStage:
     ) -> None:
         if (max_calls or 0) < 0 or (concurrency is not None and concurrency < 1) or not 0 < timeout < 1e6:
             raise TenorError("max_calls cannot be negative, and concurrency and timeout must be above 0.")
-        self._meanings, self._source = Meanings(labels or {}), _source(model, url, timeout)
-        for label in self._source.labels:
+        self._meanings, self._backend = Meanings(labels or {}), _make_backend(model, url, timeout)
+        for label in self._backend.labels:
             self._meanings.code(label)
-        identity = f"name:{name}" if name else self._source.identity
+        identity = f"name:{name}" if name else self._backend.identity
         folder = default_folder() if isinstance(cache, bool) else Path(cache)
         self._cache = Cache(folder if cache and identity else None, identity or "")
-        self.max_calls = self._source.max_calls if max_calls is None else max_calls
+        self.max_calls = self._backend.max_calls if max_calls is None else max_calls
         self.dry_run, self.calls = dry_run, Calls()
-        self._concurrency = concurrency or self._source.concurrency
+        self._concurrency = concurrency or self._backend.concurrency
         self._lock, self._turns = threading.RLock(), threading.Semaphore(self._concurrency)
         # Runs may overlap, as a server's do. Each text is claimed by one, and the others wait for it.
         self._claims: dict[bytes, threading.Event] = {}
@@ -100,7 +100,7 @@ class SecondStage:
 
     def prepare(self) -> None:
         """Load the model now, and not for the first text that needs it."""
-        self._source.prepare()
+        self._backend.prepare()
 
     def _fail(self, run: Run, cause: str, texts: int = 1) -> None:
         with self._lock:
@@ -115,7 +115,7 @@ class SecondStage:
             self._unsent.difference_update(texts)
         replies = {}
         try:
-            given = list(self._source.ask(list(texts.values())))
+            given = list(self._backend.ask(list(texts.values())))
             if len(given) != len(texts):  # then nothing says which reply is whose
                 raise NoReplyError("a batch came back with the wrong number of replies")
         except Exception as error:  # the model is the user's, and may raise anything
@@ -162,7 +162,7 @@ class SecondStage:
 
     def _claim(self, texts: dict[bytes, str], run: Run) -> list[_Batch]:
         """Batches of as many texts as `max_calls` has room for."""
-        pairs, size = list(texts.items()), self._source.batch
+        pairs, size = list(texts.items()), self._backend.batch
         if self.max_calls is not None:
             room = max(self.max_calls - self.calls.sent - len(self._unsent), 0)
             self.calls.over_max_calls += len(pairs[room:])

@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from starlette.routing import Route
 
 from tenor.errors import TenorError
-from tenor.server.handlers import Answers
-from tenor.server.middleware import MOST_BODY_BYTES
+from tenor.model.model import cascade_of
+from tenor.server.handlers import Handlers
+from tenor.server.middleware import MAX_BODY_BYTES
 from tenor.server.schemas import AnalyzeReply, AnalyzeRequest, Refusal, ScoreReply, ScoreRequest
 from tenor.tables.cells import to_json, utf8
 from tenor.version import __version__
@@ -21,7 +22,7 @@ _REFUSALS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
     408: "The body took too long to arrive.",
-    413: f"The body is over {MOST_BODY_BYTES // 10**6} MB, or holds too much.",
+    413: f"The body is over {MAX_BODY_BYTES // 10**6} MB, or holds too much.",
     415: "The body's type is not application/json.",
     422: "The JSON is not in the right shape.",
     503: "The server is overloaded. Try again after `Retry-After` seconds.",
@@ -34,8 +35,8 @@ async def _failed(_: Request, error: Exception) -> Response:
     return JSONResponse({"detail": detail}, 500)
 
 
-def make_app(answers: Answers, has_token: bool) -> FastAPI:
-    """It must stand behind a `Gate`, which reads the bodies."""
+def make_app(handlers: Handlers, has_token: bool) -> FastAPI:
+    """It must stand behind a `AdmissionMiddleware`, which reads the bodies."""
     # The usual page of docs would fetch its script from another site.
     app = FastAPIOffline(
         title="tenor",
@@ -51,7 +52,7 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
 
     def post(job: Callable[[bytes], Response], summary: str, *shapes: type[BaseModel]) -> None:
         async def endpoint(request: Request) -> Response:
-            return await answers.run(job, request.scope["body"])
+            return await handlers.run(job, request.scope["body"])
 
         # This route answers, since it skips FastAPI's search for arguments. The next is for the schema.
         app.router.routes.insert(0, Route(f"/{job.__name__}", endpoint, methods=["POST"]))
@@ -65,8 +66,8 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
             openapi_extra=security | {"requestBody": {"required": True, "content": content}},
         )(endpoint)
 
-    post(answers.score, "Score a batch of reviews", ScoreRequest, ScoreReply)
-    post(answers.analyze, "Analyze one review, sentence by sentence", AnalyzeRequest, AnalyzeReply)
+    post(handlers.score, "Score a batch of reviews", ScoreRequest, ScoreReply)
+    post(handlers.analyze, "Analyze one review, sentence by sentence", AnalyzeRequest, AnalyzeReply)
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
@@ -79,13 +80,13 @@ def make_app(answers: Answers, has_token: bool) -> FastAPI:
 
     @app.get("/model", operation_id="model", summary="Describe the model", openapi_extra=security)
     async def model() -> Response:
-        second = answers.second
+        second = handlers.second
         facts = {
             "tenor": __version__,
-            "stages": [*answers.model.cascade.stages, *["second"] * bool(second)],
-            "mode": answers.mode,
+            "stages": [*cascade_of(handlers.model).stages, *["second"] * bool(second)],
+            "mode": handlers.mode,
             "second": second and asdict(second.calls) | {"max_calls": second.max_calls},
-            "card": answers.model.card,
+            "card": handlers.model.card,
         }
         return Response(utf8(to_json(facts)), media_type="application/json")  # a card may hold anything
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 from fastapi.responses import Response, StreamingResponse
 
 from tenor.cascade.cascade import Mode
-from tenor.model.model import Model
+from tenor.model.model import Model, cascade_of, new_deferrals, predict_one, predict_table
 from tenor.model.results import REVIEW_SCHEMA, as_plain
-from tenor.second_stage.deferral import Referrals
+from tenor.second_stage.deferral import Deferrals
 from tenor.second_stage.stage import SecondStage
 from tenor.server.schemas import AnalyzeRequest, ScoreRequest, parse
 from tenor.tables.json.objects import JsonObjects
@@ -26,8 +26,8 @@ _RESULTS = JsonObjects(REVIEW_SCHEMA.names)
 _dumps = json.JSONEncoder(default=as_plain, check_circular=False).encode
 
 
-def _warnings(referrals: Referrals | None) -> dict[str, Any]:
-    found = referrals and [message for message in (referrals.drift(), referrals.shortfall()) if message]
+def _warnings(deferrals: Deferrals | None) -> dict[str, Any]:
+    found = deferrals and [message for message in (deferrals.drift(), deferrals.shortfall()) if message]
     return {"warnings": found} if found else {}
 
 
@@ -53,7 +53,7 @@ def _score_reply(table: pa.Table, warnings: dict[str, Any]) -> Response:
     return StreamingResponse(pieces(), media_type=_JSON)
 
 
-class Answers:
+class Handlers:
     """Each request is a run of its own, so what a second stage failed on is tried again."""
 
     def __init__(
@@ -67,23 +67,28 @@ class Answers:
     def warm_up(self) -> None:
         """Compile and load all that a request can need. It sends nothing to a second stage."""
         texts = ["Good, but not for long. It broke."] * (_FEW_ROWS + 1)
-        _score_reply(self.model.answer([*texts, None], self.mode, 1), {})
-        self.model.cascade.read(texts[0], self.mode)
+        _score_reply(predict_table(self.model, [*texts, None], self.mode, 1), {})
+        cascade_of(self.model).read(texts[0], self.mode)
         if self.second:
             self.second.prepare()
 
     def score(self, body: bytes) -> Response:
         request = parse(body, ScoreRequest)
         mode = request.mode or self.mode
-        referrals, threads = self.model.referrals(mode, self.second), self._threads // max(len(self.jobs), 1)
-        table = self.model.answer(request.texts, mode, max(threads, 1), referrals=referrals)
-        return _score_reply(table, _warnings(referrals))
+        deferrals, threads = (
+            new_deferrals(self.model, mode, self.second),
+            self._threads // max(len(self.jobs), 1),
+        )
+        table = predict_table(self.model, request.texts, mode, max(threads, 1), deferrals=deferrals)
+        return _score_reply(table, _warnings(deferrals))
 
     def analyze(self, body: bytes) -> Response:
         request = parse(body, AnalyzeRequest)
         mode = request.mode or self.mode
-        review = self.model.review(request.text, mode, referrals := self.model.referrals(mode, self.second))
-        return Response(_dumps(as_plain(review) | _warnings(referrals)), media_type=_JSON)
+        review = predict_one(
+            self.model, request.text, mode, deferrals := new_deferrals(self.model, mode, self.second)
+        )
+        return Response(_dumps(as_plain(review) | _warnings(deferrals)), media_type=_JSON)
 
     async def run(self, job: Callable[[bytes], Response], body: bytes) -> Response:
         if len(body) <= _QUICK_BYTES and not self.second:

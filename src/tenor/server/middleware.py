@@ -13,8 +13,8 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MOST_BODY_BYTES = 32_000_000
-MOST_HELD_BYTES = 4 * MOST_BODY_BYTES
+MAX_BODY_BYTES = 32_000_000
+MAX_HELD_BYTES = 4 * MAX_BODY_BYTES
 # For a body to arrive, for each piece of a reply to be taken, and for a refused body to stop coming.
 PATIENCE_SECONDS, _LINGER_SECONDS = 60, 5
 
@@ -30,7 +30,7 @@ log = logging.getLogger("tenor.server")
 
 
 def _too_large() -> HTTPException:
-    return HTTPException(413, f"The body is over {MOST_BODY_BYTES // 10**6} MB. Send smaller batches.")
+    return HTTPException(413, f"The body is over {MAX_BODY_BYTES // 10**6} MB. Send smaller batches.")
 
 
 def _overloaded() -> HTTPException:
@@ -49,7 +49,7 @@ async def _refuse(refusal: HTTPException, receive: Receive, send: Send) -> None:
     await send({"type": "http.response.body"})
 
 
-class Gate:
+class AdmissionMiddleware:
     """ASGI middleware. It puts a POST's body in `scope["body"]`."""
 
     def __init__(self, app: ASGIApp, token: str | None, host: str, most_requests: int) -> None:
@@ -70,14 +70,14 @@ class Gate:
 
     def _check_body(self, headers: dict[bytes, bytes]) -> None:
         size = int(headers.get(b"content-length", 0))  # the HTTP parser has checked it
-        if size > MOST_BODY_BYTES:
+        if size > MAX_BODY_BYTES:
             raise _too_large()
         # A web page can send a form to any address without asking, but not JSON.
         if not _JSON_TYPE.fullmatch(headers.get(b"content-type", b"")):
             raise HTTPException(415, "Send JSON, with the header 'Content-Type: application/json'.")
         if headers.get(b"content-encoding", b"identity").lower() != b"identity":
             raise HTTPException(415, "Send the body without compressing it.")
-        if self._requests >= self._most_requests or self._bytes + size > MOST_HELD_BYTES:
+        if self._requests >= self._most_requests or self._bytes + size > MAX_HELD_BYTES:
             raise _overloaded()
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -95,9 +95,9 @@ class Gate:
                         parts.append(message["body"])
                         size, more = size + len(parts[-1]), message["more_body"]
                         self._bytes += len(parts[-1])
-                        if size > MOST_BODY_BYTES:
+                        if size > MAX_BODY_BYTES:
                             raise _too_large()
-                        if more and self._bytes > MOST_HELD_BYTES:
+                        if more and self._bytes > MAX_HELD_BYTES:
                             raise _overloaded()
             except TimeoutError:
                 detail = f"The body took over {PATIENCE_SECONDS} s to arrive."

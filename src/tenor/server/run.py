@@ -16,7 +16,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from tenor.errors import TenorError
 from tenor.server.middleware import PATIENCE_SECONDS
 
-_MOST_HEAD_BYTES, _BACKLOG = 1 << 16, 2048
+_MAX_HEAD_BYTES, _BACKLOG = 1 << 16, 2048
 _GRACE_SECONDS = 120
 
 
@@ -27,14 +27,14 @@ class _Protocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         # Java's client offers HTTP/2 with every request, and httptools then skips the body.
-        if not self.cycle and b"\r\nupgrade:" in data[:_MOST_HEAD_BYTES].lower():
+        if not self.cycle and b"\r\nupgrade:" in data[:_MAX_HEAD_BYTES].lower():
             self.connections.discard(self)
             self.transport.set_protocol(other := H11Protocol(self.config, self.server_state, self.app_state))
             other.connection_made(self.transport)
             return other.data_received(data)
         self._head_bytes += len(data)
         super().data_received(data)
-        if self._head_bytes > _MOST_HEAD_BYTES and not self.transport.is_closing():
+        if self._head_bytes > _MAX_HEAD_BYTES and not self.transport.is_closing():
             self.send_400_response("The request's headers are over 64 kB.")
 
     def on_headers_complete(self) -> None:

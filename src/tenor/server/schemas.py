@@ -8,12 +8,12 @@ from fastapi import HTTPException
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
 
 from tenor.cascade.cascade import Mode
-from tenor.cascade.records import NOTES, REMARKS, STAGES
+from tenor.cascade.records import DEFERRAL_NOTES, NOTES, STAGES
 from tenor.stages.heads import SENTIMENTS
 
-MOST_TEXTS = 1_000_000
+MAX_TEXTS = 1_000_000
 # Each sentence becomes an object, in the server and in the client.
-MOST_ANALYZED = 1_000_000
+MAX_ANALYZED = 1_000_000
 
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 # A number is read as its digits. Faster parsers refuse the half emoji that cut-off texts hold.
@@ -31,14 +31,14 @@ class _Request(BaseModel):
 class ScoreRequest(_Request):
     texts: Annotated[
         SkipValidation[list[Text]],
-        Field(examples=[["Works perfectly.", "Broke in a day."]], json_schema_extra={"maxItems": MOST_TEXTS}),
+        Field(examples=[["Works perfectly.", "Broke in a day."]], json_schema_extra={"maxItems": MAX_TEXTS}),
     ]
     mode: ChosenMode = None
 
     def model_post_init(self, _: Any) -> None:
         if not isinstance(self.texts, list):
             raise HTTPException(422, "texts must be an array, even for one text.")
-        if len(self.texts) > MOST_TEXTS:
+        if len(self.texts) > MAX_TEXTS:
             raise _too_many()
         if not _JSON_NAMES.keys().isdisjoint(map(type, self.texts)):
             for place, text in enumerate(self.texts):
@@ -51,8 +51,8 @@ class AnalyzeRequest(_Request):
 
     def model_post_init(self, _: Any) -> None:
         _check_text(self.text, "text")
-        if isinstance(self.text, str) and len(self.text) > MOST_ANALYZED:
-            raise HTTPException(413, f"The text is over {MOST_ANALYZED:,} characters. /score takes more.")
+        if isinstance(self.text, str) and len(self.text) > MAX_ANALYZED:
+            raise HTTPException(413, f"The text is over {MAX_ANALYZED:,} characters. /score takes more.")
 
 
 def _check_text(text: Any, name: str) -> None:
@@ -61,12 +61,12 @@ def _check_text(text: Any, name: str) -> None:
 
 
 def _too_many() -> HTTPException:
-    return HTTPException(413, f"The body holds over {MOST_TEXTS:,} values. Send smaller batches.")
+    return HTTPException(413, f"The body holds over {MAX_TEXTS:,} values. Send smaller batches.")
 
 
 def _is_crowded(body: bytes) -> bool:
     """Whether it has so many values that parsing would take many times its size."""
-    most = MOST_TEXTS + 10
+    most = MAX_TEXTS + 10
 
     def marks(data: bytes) -> int:
         return data.count(b",") + data.count(b"[") + data.count(b"{")
@@ -105,7 +105,7 @@ def parse(body: bytes, kind: type[Kind]) -> Kind:
 # The rest only describe replies, for the OpenAPI schema.
 Sentiment: Any = Literal[SENTIMENTS]
 Stage: Any = Literal[STAGES]
-Note: Any = Literal[NOTES + REMARKS]
+Note: Any = Literal[NOTES + DEFERRAL_NOTES]
 
 
 class Result(BaseModel):

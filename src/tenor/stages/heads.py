@@ -4,7 +4,7 @@ import math
 
 from tenor._jit.decorators import inlined
 from tenor._utils.typing import Array
-from tenor.crf.hcrf import Trellis, alone, bounded_exp, reversal_odds
+from tenor.crf.hcrf import Trellis, bounded_exp, local_probs, reversal_odds
 
 POSITIVE, NEGATIVE, NEUTRAL, MIXED = range(4)
 SENTIMENTS = ("positive", "negative", "neutral", "mixed")
@@ -27,7 +27,7 @@ def is_head(head: Array) -> bool:
 def describe_review(trellis: Trellis, clauses: int, logit: float, traits: Array) -> None:
     praise, complaint, top_praise, top_complaint, strongest = 0.0, 0.0, 0.0, 0.0, 0.0
     for clause in range(clauses):
-        positive, negative, _ = alone(trellis, clause)
+        positive, negative, _ = local_probs(trellis, clause)
         strongest = max(strongest, max(positive, negative))
         # A clause that announces itself as an aside ("my only complaint") does not make a review mixed.
         weight = 1 / max(reversal_odds(trellis, clause), 1.0)
@@ -52,7 +52,7 @@ def _signed(strength: float, is_positive: bool) -> float:
 
 
 @inlined
-def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, float]:
+def predict_review(traits: Array, head: Array, logit: float) -> tuple[int, float, float]:
     """The sentiment, score and confidence of a review: a softmax over its two sides, neutral and mixed."""
     margin, neutral, mixed = 0.0, 0.0, 0.0
     for trait in range(len(traits)):
@@ -68,7 +68,7 @@ def judge_review(traits: Array, head: Array, logit: float) -> tuple[int, float, 
 
 
 @inlined
-def judge_sentence(opinions: Array, first: int, end: int) -> tuple[int, float]:
+def predict_sentence(opinions: Array, first: int, end: int) -> tuple[int, float]:
     """The sentiment and score of the sentence made of the clauses `first` to `end - 1`.
 
     Its last opinion decides: each clause's probabilities pass on only as far as the next is neutral.

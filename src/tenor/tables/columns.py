@@ -11,11 +11,11 @@ from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, as_values, cell_text, take
 from tenor.tables.fields import Field, fields_of, holds_objects
 from tenor.tables.names import export_column, listed, names_text, plain_name, role_names
-from tenor.tables.stream import Column, Source
+from tenor.tables.stream import Column, TableStream
 from tenor.tables.text_column import OpinionTest, choose_text, is_machine_data
 
 SAMPLE_CELLS = 200
-_MOST_NESTED, _MOST_OFFERED = 500, 12
+_MAX_NESTED, _MAX_OFFERED = 500, 12
 
 
 def filled(cells: Iterable[Any]) -> list[Any]:
@@ -33,7 +33,7 @@ def offer(option: str, choices: Iterable[tuple[str, Any]]) -> str:
     """A line for each value of the option, ready to paste, with an example of what it holds."""
     lines = [
         (f"{option}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}", cell_text(example) or "")
-        for value, example in list(choices)[:_MOST_OFFERED]
+        for value, example in list(choices)[:_MAX_OFFERED]
     ]
     width = min(max((len(paste) for paste, _ in lines), default=0), 50)
     return "".join(
@@ -59,7 +59,7 @@ def named_field(fields: Sequence[Field], wanted: str, option: str, rows_path: st
         names = listed(field.name for field in fields)
         raise TableError(f"Column {wanted!r} not found; the table has {names}. Choose one with {option}.")
     if len(found) > 1 and not found[1].path:
-        numbers = " or ".join(f"column_{field.column + 1}" for field in found[:_MOST_OFFERED])
+        numbers = " or ".join(f"column_{field.column + 1}" for field in found[:_MAX_OFFERED])
         raise TableError(f"{len(found)} columns are called {wanted!r}. Choose {numbers} with {option}.")
     return found[0]
 
@@ -67,7 +67,7 @@ def named_field(fields: Sequence[Field], wanted: str, option: str, rows_path: st
 class FieldFinder:
     """Finds fields in a source, whose first block it looks at and puts back."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TableStream) -> None:
         self.source, self.fields = source, fields_of(source.schema, source.nested)
         self._first = next(source.blocks, None)
         source.blocks = chain([self._first] if self._first else [], source.blocks)
@@ -77,7 +77,7 @@ class FieldFinder:
 
     def offer(self, option: str, fields: Sequence[Field]) -> str:
         choices = []
-        for field in fields[:_MOST_OFFERED]:
+        for field in fields[:_MAX_OFFERED]:
             is_unique = field.name.strip() and matching_fields(self.fields, field.name) == [field]
             name = field.name if is_unique or field.path else f"column_{field.column + 1}"
             example = cell_text(next(iter(self.sample(field)), None))
@@ -93,7 +93,7 @@ class FieldFinder:
             return self.fields[asked[0]]
         field = named_field(self.fields, wanted, option, self.source.rows_path)
         if (cells := self.sample(field)) and all(map(holds_objects, cells)):
-            inside = [own for own in self.fields if own.name.startswith(field.name + ".")][:_MOST_NESTED]
+            inside = [own for own in self.fields if own.name.startswith(field.name + ".")][:_MAX_NESTED]
             inside = [own for own in inside if not any(map(holds_objects, self.sample(own)))]
             cure = f"Choose a field inside it:{self.offer(option, inside)}"
             raise TableError(
@@ -104,7 +104,7 @@ class FieldFinder:
 
     def _own(self, others: Iterable[Field]) -> list[Field]:
         """A product's description, date and rating are not its review's."""
-        fields = self.fields[: len(self.source.schema) + _MOST_NESTED]
+        fields = self.fields[: len(self.source.schema) + _MAX_NESTED]
         return [
             field for field in fields if field.column not in self.source.inherited and field not in others
         ]

@@ -10,12 +10,12 @@ import numpy as np
 from tenor._utils.arrow import number_array, strings
 from tenor.tables.names import plain_name, without_clash
 from tenor.tables.spool import Spool
-from tenor.tables.stream import Reading, Source
+from tenor.tables.stream import ReadStatus, TableStream
 
 _FILE = None  # the key of our own column
 
 
-def combine(sources: Iterable[tuple[str, Source]], reading: Reading, stack: ExitStack) -> Source:
+def combine(sources: Iterable[tuple[str, TableStream]], reading: ReadStatus, stack: ExitStack) -> TableStream:
     """Columns are matched by name, in any case and order. Each source is read before the next opens."""
     spool, names = Spool(stack, [_FILE]), dict[tuple[str, int] | None, str]()
     files, questions, inherited, rows_path = {}, dict[Any, str](), set(), ""

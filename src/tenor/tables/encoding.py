@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tenor._utils.arrow import string_array
 from tenor.errors import TableError
-from tenor.tables.stream import BLOCK_BYTES, Reading
+from tenor.tables.stream import BLOCK_BYTES, ReadStatus
 
 # What Excel and Notepad write. Left to choose from all it knows, chardet misreads more short files.
 _SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
@@ -69,7 +69,7 @@ def _not_text(line: int, encoding: str) -> TableError:
     )
 
 
-def utf8_chunks(stream: IO[bytes], given: str | None, reading: Reading) -> Iterator[bytes]:
+def utf8_chunks(stream: IO[bytes], given: str | None, reading: ReadStatus) -> Iterator[bytes]:
     """The stream's text, without any byte-order mark. Bad bytes are replaced only if UTF-8 was `given`.
 
     ASCII reads the same in the encodings that could follow it, so the question waits for the first

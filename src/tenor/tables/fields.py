@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from tenor.tables.cells import ABSENT, as_strings, as_values
-from tenor.tables.stream import Block, Column, KeyPath
+from tenor.tables.stream import Column, ColumnBatch, KeyPath
 
 
 def holds_objects(cell: Any) -> bool:
@@ -25,7 +25,7 @@ class Field(NamedTuple):
     column: int
     path: KeyPath = ()
 
-    def cells(self, block: Block) -> Column:
+    def cells(self, block: ColumnBatch) -> Column:
         cells = block[self.column]
         for key in self.path:
             if isinstance(cells, pa.StructArray) and cells.type.get_field_index(key) >= 0:
@@ -34,7 +34,7 @@ class Field(NamedTuple):
                 cells = [cell.get(key) if type(cell) is dict else None for cell in as_values(cells)]
         return cells
 
-    def texts(self, block: Block) -> pa.Array:
+    def texts(self, block: ColumnBatch) -> pa.Array:
         """A list of strings is joined. An object has no text, since it may hold anything about anyone."""
         cells = self.cells(block)
         if isinstance(cells, list) or pa.types.is_nested(cells.type):

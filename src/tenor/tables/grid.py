@@ -9,7 +9,7 @@ from tenor.tables.cells import cell_text
 from tenor.tables.header import TOP_ROWS, describe_or_ask, find_header
 from tenor.tables.rows import extent
 from tenor.tables.spool import Spool
-from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, Reading, ReadOptions, Source
+from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, ReadOptions, ReadStatus, TableStream
 
 
 def top_texts(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
@@ -17,7 +17,7 @@ def top_texts(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
     return [row[: extent(row)] for row in texts]
 
 
-def _batches(rows: Iterable[list[Any]], header: list[Any], reading: Reading) -> Iterator[list[list[Any]]]:
+def _batches(rows: Iterable[list[Any]], header: list[Any], reading: ReadStatus) -> Iterator[list[list[Any]]]:
     batch, size, cells, blanks = list[list[Any]](), 0, 0, 0
     for row in rows:
         if not any(cell.strip() if type(cell) is str else cell is not None for cell in row):
@@ -40,7 +40,9 @@ def _batches(rows: Iterable[list[Any]], header: list[Any], reading: Reading) -> 
         yield batch
 
 
-def read_grid(rows: Iterator[list[Any]], options: ReadOptions, reading: Reading, stack: ExitStack) -> Source:
+def read_grid(
+    rows: Iterator[list[Any]], options: ReadOptions, reading: ReadStatus, stack: ExitStack
+) -> TableStream:
     top = list(islice(rows, TOP_ROWS + (options.header_row or 0)))
     texts = top_texts(top)
     header = find_header(texts, options)

@@ -8,10 +8,18 @@ from tenor._utils.arrow import strings
 from tenor.errors import TableError
 from tenor.tables.encoding import utf8_chunks
 from tenor.tables.inputs import Member
-from tenor.tables.stream import BLOCK_BYTES, MAX_ROW_BYTES, Block, Reading, ReadOptions, Source, string_schema
+from tenor.tables.stream import (
+    BLOCK_BYTES,
+    MAX_ROW_BYTES,
+    ColumnBatch,
+    ReadOptions,
+    ReadStatus,
+    TableStream,
+    string_schema,
+)
 
 
-def _lines(chunks: Iterator[bytes]) -> Iterator[Block]:
+def _lines(chunks: Iterator[bytes]) -> Iterator[ColumnBatch]:
     data = b""
     for chunk in chunks:
         # The last chunk waits, so that blank lines at the end are no rows.
@@ -26,12 +34,12 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[Block]:
     yield [strings(lines)]
 
 
-def read_lines(chunks: Iterator[bytes]) -> Source:
-    return Source(string_schema(["text"]), _lines(chunks))
+def read_lines(chunks: Iterator[bytes]) -> TableStream:
+    return TableStream(string_schema(["text"]), _lines(chunks))
 
 
-def _file_text(member: Member, options: ReadOptions, reading: Reading) -> bytes:
-    own, chunks = Reading(), list[bytes]()
+def _file_text(member: Member, options: ReadOptions, reading: ReadStatus) -> bytes:
+    own, chunks = ReadStatus(), list[bytes]()
     try:
         with member.open() as file:
             for chunk in utf8_chunks(file, options.encoding, own):
@@ -44,7 +52,7 @@ def _file_text(member: Member, options: ReadOptions, reading: Reading) -> bytes:
     return b"".join(chunks)
 
 
-def _files(members: list[Member], options: ReadOptions, reading: Reading) -> Iterator[Block]:
+def _files(members: list[Member], options: ReadOptions, reading: ReadStatus) -> Iterator[ColumnBatch]:
     rows, size = [], 0
     for done, member in enumerate(members, 1):
         rows.append(
@@ -57,6 +65,6 @@ def _files(members: list[Member], options: ReadOptions, reading: Reading) -> Ite
             rows, size = [], 0
 
 
-def read_text_files(members: list[Member], options: ReadOptions, reading: Reading) -> Source:
+def read_text_files(members: list[Member], options: ReadOptions, reading: ReadStatus) -> TableStream:
     """Each file is a review, and the folder that it lies in is its label."""
-    return Source(string_schema(["file", "label", "text"]), _files(members, options, reading))
+    return TableStream(string_schema(["file", "label", "text"]), _files(members, options, reading))

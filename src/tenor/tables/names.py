@@ -14,7 +14,7 @@ _RUN_TOGETHER = re.compile(r"(?i)review(?=text|body|date|time)")
 _NAMESPACE = re.compile(r"^[a-z]{1,4}:(?=\w)")  # as in a feed's `im:rating`
 _IN_A_REVIEW = re.compile(r"(?i)^review\.(?=.)")
 _NUMBERED = re.compile(r"(?i)\s*[qv]\d+(?:[._]\w+)?\s*")
-_LONGEST_NAME, _MOST_LISTED = 200, 40
+_LONGEST_NAME, _MAX_LISTED = 200, 40
 
 
 def plain_name(name: str) -> str:
@@ -129,8 +129,8 @@ def role_names(names: Sequence[str], role: str) -> list[str]:
 
 def listed(names: Iterable[str]) -> str:
     shown = [repr(name[:60]) for name in names]
-    more = len(shown) - _MOST_LISTED
-    return ", ".join(shown[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    more = len(shown) - _MAX_LISTED
+    return ", ".join(shown[:_MAX_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def without_clash(ours: Sequence[str], theirs: Iterable[str]) -> list[str]:

@@ -31,7 +31,7 @@ from tenor.tables.inputs import (
 from tenor.tables.lines import read_text_files
 from tenor.tables.sniffing import is_clearly_a_table, read_text
 from tenor.tables.spool import TOO_DEEP
-from tenor.tables.stream import Block, Reading, ReadOptions, Source, string_schema
+from tenor.tables.stream import ColumnBatch, ReadOptions, ReadStatus, TableStream, string_schema
 
 _GZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
@@ -47,16 +47,18 @@ _DAMAGE = (
     UnicodeError,
     pa.ArrowException,
 )
-_MOST_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
+_MAX_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
 
 
-def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, reading: Reading) -> Iterator[bytes]:
+def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, reading: ReadStatus) -> Iterator[bytes]:
     for chunk in chunks:
         reading.share_done = file.tell() / size if size else None
         yield chunk
 
 
-def _read_archive(archive: ZipFile, options: ReadOptions, reading: Reading, stack: ExitStack) -> Source:
+def _read_archive(
+    archive: ZipFile, options: ReadOptions, reading: ReadStatus, stack: ExitStack
+) -> TableStream:
     members = archive_members(archive)
     if any(member.name in ("[Content_Types].xml", "Index/Document.iwa") for member in members):
         raise TableError("This is a document, and not a workbook that tenor reads. Export it as XLSX or CSV.")
@@ -69,8 +71,8 @@ def _read_archive(archive: ZipFile, options: ReadOptions, reading: Reading, stac
 
 
 def _read_file(
-    member: Member, options: ReadOptions, reading: Reading, stack: ExitStack, is_packed: bool = False
-) -> Source:
+    member: Member, options: ReadOptions, reading: ReadStatus, stack: ExitStack, is_packed: bool = False
+) -> TableStream:
     file = cast(io.BufferedReader, stack.enter_context(member.open()))
     stream = cast(io.BufferedReader, gzip.open(file)) if file.peek(2).startswith(_GZIP) else file  # noqa: SIM115
     magic, kind = stream.peek(8), options.format or format_of(PurePath(member.name))
@@ -124,31 +126,31 @@ def _explained(name: str) -> Iterator[None]:
         raise TableError(f"Cannot read {getattr(error, 'filename', None) or name}: {cause}.") from error
 
 
-def _explaining(source: Source, name: str) -> Source:
-    def blocks() -> Iterator[Block]:
+def _explaining(source: TableStream, name: str) -> TableStream:
+    def blocks() -> Iterator[ColumnBatch]:
         with _explained(name):
             for block in filter(None, source.blocks):
-                for start in range(0, len(block[0]), _MOST_ROWS):
-                    yield [column[start : start + _MOST_ROWS] for column in block]
+                for start in range(0, len(block[0]), _MAX_ROWS):
+                    yield [column[start : start + _MAX_ROWS] for column in block]
 
     return replace(source, blocks=blocks())
 
 
 def _holds_a_table(member: Member, options: ReadOptions) -> bool:
     with _explained(member.name), member.open() as file:
-        return is_clearly_a_table(next(utf8_chunks(file, options.encoding, Reading()), b""), options)
+        return is_clearly_a_table(next(utf8_chunks(file, options.encoding, ReadStatus()), b""), options)
 
 
 def _read_contents(
-    contents: Contents, options: ReadOptions, reading: Reading, stack: ExitStack, is_packed: bool = False
-) -> Source:
+    contents: Contents, options: ReadOptions, reading: ReadStatus, stack: ExitStack, is_packed: bool = False
+) -> TableStream:
     if contents.left_out:
         which = "do not end in .txt" if contents.are_reviews else "are not tables, or not of that format"
         reading.notes.append(f"Left out the files that {which}: {contents.left_out:,}.")
     if contents.are_reviews and (options.format or not _holds_a_table(contents.members[0], options)):
         return read_text_files(contents.members, options, reading)
 
-    def sources() -> Iterator[tuple[str, Source]]:
+    def sources() -> Iterator[tuple[str, TableStream]]:
         for member in contents.members:
             earlier = len(reading.notes)
             with ExitStack() as own:
@@ -156,7 +158,7 @@ def _read_contents(
                     try:
                         source = _read_file(member, options, reading, own, is_packed)
                     except EmptyTableError:
-                        source = Source(string_schema([]), iter([]))
+                        source = TableStream(string_schema([]), iter([]))
                         reading.notes.append("It is empty.")
                 yield member.name, _explaining(source, member.name)
             reading.notes[earlier:] = [f"{member.name}: {note}" for note in reading.notes[earlier:]]
@@ -196,7 +198,7 @@ def _checked(options: ReadOptions) -> None:
 
 
 @contextmanager
-def open_table(paths: Sequence[Path], options: ReadOptions, reading: Reading) -> Iterator[Source]:
+def open_table(paths: Sequence[Path], options: ReadOptions, reading: ReadStatus) -> Iterator[TableStream]:
     """The table in some files and folders or, without any, in standard input. No block is empty."""
     _checked(options)
     name = "standard input" if not paths else str(paths[0]) if len(paths) == 1 else ""

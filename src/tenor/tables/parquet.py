@@ -8,13 +8,13 @@ import pyarrow.parquet as pq
 
 from tenor.tables.cells import as_arrow
 from tenor.tables.names import distinct
-from tenor.tables.stream import BLOCK_BYTES, Block, Reading, Source
+from tenor.tables.stream import BLOCK_BYTES, ColumnBatch, ReadStatus, TableStream
 from tenor.tables.writer import Writer
 
 _ROW_GROUP_BYTES = 1 << 25
 
 
-def _blocks(file: pq.ParquetFile, reading: Reading) -> Iterator[Block]:
+def _blocks(file: pq.ParquetFile, reading: ReadStatus) -> Iterator[ColumnBatch]:
     done = 0
     for batch in file.iter_batches(128, use_threads=False):
         done += len(batch)
@@ -26,9 +26,9 @@ def _blocks(file: pq.ParquetFile, reading: Reading) -> Iterator[Block]:
         yield batch.columns
 
 
-def read_parquet(stream: IO[bytes], reading: Reading) -> Source:
+def read_parquet(stream: IO[bytes], reading: ReadStatus) -> TableStream:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-    return Source(file.schema_arrow, _blocks(file, reading))
+    return TableStream(file.schema_arrow, _blocks(file, reading))
 
 
 class ParquetWriter(Writer):
@@ -41,7 +41,7 @@ class ParquetWriter(Writer):
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
 
-    def encode(self, block: Block) -> pa.RecordBatch:
+    def encode(self, block: ColumnBatch) -> pa.RecordBatch:
         columns = [as_arrow(column, kind) for column, kind in zip(block, self._schema.types, strict=True)]
         return pa.record_batch(columns, schema=self._schema)
 

@@ -9,7 +9,7 @@ from tenor.errors import EmptyTableError, TableError
 from tenor.tables.csv.dialect import SAMPLE_BYTES, Layout, find_layout
 from tenor.tables.csv.reader import read_delimited
 from tenor.tables.lines import read_lines
-from tenor.tables.stream import Reading, ReadOptions, Source
+from tenor.tables.stream import ReadOptions, ReadStatus, TableStream
 
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\[\]])')
 # Reviews may hold tags too, but only those of running text.
@@ -45,8 +45,8 @@ def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
 
 
 def read_text(
-    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: Reading, stack: ExitStack
-) -> Source:
+    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: ReadStatus, stack: ExitStack
+) -> TableStream:
     """`kind` is the format that the user or the file's name gave, if any."""
     start = b""
     while len(start) < SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:

@@ -20,7 +20,16 @@ import pyarrow as pa
 from tenor._utils.arrow import bitmap, number_array, strings
 from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, STRING_TYPES, as_values, decoded
-from tenor.tables.stream import BLOCK_CELLS, MAX_COLUMNS, Block, Column, KeyPath, Reading, Source, check_width
+from tenor.tables.stream import (
+    BLOCK_CELLS,
+    MAX_COLUMNS,
+    Column,
+    ColumnBatch,
+    KeyPath,
+    ReadStatus,
+    TableStream,
+    check_width,
+)
 
 MAX_DEPTH = 200
 TOO_DEEP = f"nested too deeply: the limit is {MAX_DEPTH} levels"
@@ -126,7 +135,7 @@ class Spool:
         self._file.flush()
         self._blocks += 1
 
-    def _replay(self, reading: Reading) -> Iterator[Block]:
+    def _replay(self, reading: ReadStatus) -> Iterator[ColumnBatch]:
         timed = [key for key, kinds in self.kinds.items() if kinds == {pa.date32(), pa.timestamp("us")}]
         self._file.seek(0)
         for done in range(self._blocks):
@@ -138,11 +147,11 @@ class Spool:
                 absent = [ABSENT] * min(step, rows - start)
                 yield [columns[key][start : start + step] if key in columns else absent for key in self.kinds]
 
-    def source(self, name: Callable[[Any], str], reading: Reading) -> Source:
+    def source(self, name: Callable[[Any], str], reading: ReadStatus) -> TableStream:
         """A column whose cells no one type holds exactly is text."""
         schema = pa.schema(
             (name(key), next(iter(kinds)) if len(kinds) == 1 else _WIDENED.get(frozenset(kinds), pa.string()))
             for key, kinds in self.kinds.items()
         )
         nested = {index: list(self._paths[key]) for index, key in enumerate(self.kinds) if key in self._paths}
-        return Source(schema, self._replay(reading), nested)
+        return TableStream(schema, self._replay(reading), nested)

@@ -14,7 +14,7 @@ MAX_HEADER_ROW = 10_000
 
 # Cells that need not share a type, as in JSON and Excel, stay Python values so that none is changed.
 Column: TypeAlias = pa.Array | list[Any]
-Block = list[Column]
+ColumnBatch = list[Column]
 # The keys that lead from a cell to a value nested inside it.
 KeyPath = tuple[str, ...]
 
@@ -33,14 +33,14 @@ class ReadOptions:
 
 
 @dataclass
-class Source:
+class TableStream:
     """`schema` has the types that Parquet would give the columns. Names may repeat.
 
     The other attributes refer to columns by their index.
     """
 
     schema: pa.Schema
-    blocks: Iterator[Block]
+    blocks: Iterator[ColumnBatch]
     nested: dict[int, list[KeyPath]] = field(default_factory=dict)  # those that the schema does not show
     questions: dict[int, str] = field(default_factory=dict)  # a survey's wording, from its extra header rows
     inherited: set[int] = field(default_factory=set)  # those of the JSON objects that hold the rows
@@ -49,7 +49,7 @@ class Source:
 
 
 @dataclass
-class Reading:
+class ReadStatus:
     """What the user should hear about a file while it is read, and afterwards."""
 
     notes: list[str] = field(default_factory=list)
@@ -68,7 +68,7 @@ def string_schema(names: list[str]) -> pa.Schema:
     return pa.schema([(name, pa.string()) for name in names])
 
 
-def columns_of(table: pa.Table) -> Block:
+def columns_of(table: pa.Table) -> ColumnBatch:
     return [
         column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
     ]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from tenor.tables.stream import Block
+from tenor.tables.stream import ColumnBatch
 
 
 class Writer(ABC):
@@ -12,7 +12,7 @@ class Writer(ABC):
     guarded_cells = 0
 
     @abstractmethod
-    def encode(self, block: Block) -> Any: ...
+    def encode(self, block: ColumnBatch) -> Any: ...
 
     @abstractmethod
     def write(self, encoded: Any) -> None: ...

@@ -17,7 +17,7 @@ from tenor.errors import TenorError
 # A batch takes a few milliseconds: enough to hide Python's overhead, and short enough to share out.
 BATCH_BYTES = 1 << 22
 _ROW_BYTES = 1500
-_FIRST_ROWS, _LEAST_CHUNK_ROWS = 32, 256
+_FIRST_ROWS, _MIN_CHUNK_ROWS = 32, 256
 
 Batch: TypeAlias = list[Any] | pa.Array
 
@@ -81,7 +81,7 @@ def _arrow_batches(column: pa.ChunkedArray, size: int) -> Iterator[Batch]:
     if stored not in (pa.string(), pa.large_string()) and column.type != pa.string_view():
         yield from _python_batches((cell for chunk in column.chunks for cell in chunk.to_pylist()), size)
         return
-    if column.num_chunks > 1 + len(column) // _LEAST_CHUNK_ROWS:  # a copy costs less than so many calls
+    if column.num_chunks > 1 + len(column) // _MIN_CHUNK_ROWS:  # a copy costs less than so many calls
         column = pa.chunked_array([column.cast(pa.large_string()).combine_chunks()])
     for chunk in column.chunks:
         sample = chunk[:_FIRST_ROWS].cast(pa.large_string())

@@ -11,7 +11,7 @@ import numpy as np
 from tenor._jit.decorators import inlined
 from tenor._utils.typing import Array
 
-SPACE, NEWLINE, IGNORED, LETTER, MARK, UNSPACED, DIGIT, PICTURE, PUNCTUATION = range(9)
+SPACE, NEWLINE, IGNORED, LETTER, MARK, UNSPACED, DIGIT, EMOJI, PUNCTUATION = range(9)
 
 # Everything past the first two planes is an ideograph or an invisible tag.
 TABLE_SIZE = 0x20000
@@ -46,7 +46,7 @@ def _describe(char: str) -> tuple[int, str]:
     if category == "Nd":
         return DIGIT, str(unicodedata.digit(char))
     if category == "So" or (category == "Cn" and "\U0001f000" <= char <= "\U0001faff"):
-        return PICTURE, char
+        return EMOJI, char
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", char).casefold())
     if len(folded) > 3 or " " in folded:
         folded = char

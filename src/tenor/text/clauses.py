@@ -46,22 +46,24 @@ def _sentence_end(text: Array, cues: Array, tokens: Tokens, count: int, first: i
     next_byte, touches = text[tokens.starts[end]], tokens.starts[end] == tokens.ends[end - 1]
     if touches and (tokens.kinds[end] == kinds.PAUSE or tokens.kinds[end] == kinds.STOP):
         return 0
-    if tokens.keys[stop] != kinds.DOT_KEY:
+    if tokens.hashes[stop] != kinds.DOT_HASH:
         # "well... it works" and '"Wow!" he said' go on.
-        goes_on = tokens.keys[stop] == kinds.ELLIPSIS_KEY or tokens.kinds[end - 1] == kinds.CLOSER
+        goes_on = tokens.hashes[stop] == kinds.ELLIPSIS_HASH or tokens.kinds[end - 1] == kinds.CLOSER
         return 0 if goes_on and is_lower(next_byte) else end
     if stop == first or tokens.ends[stop - 1] != tokens.starts[stop]:
         return 0 if touches and tokens.kinds[end] == kinds.NUMBER else end  # ".5"
     if stop == first + 1 and tokens.kinds[first] == kinds.NUMBER:  # an item of a list
         return 0
-    flags = find_cue(cues, tokens.keys[stop - 1])
+    flags = find_cue(cues, tokens.hashes[stop - 1])
     start = tokens.starts[stop - 1]
     initial = tokens.ends[stop - 1] - start == 1 and is_letter(text[start])
     if flags & TITLE:
         return 0
     if flags & ABBREVIATION or initial:
         dotted = tokens.ends[end] - tokens.starts[end] == 1 and touches  # the A of "U.S.A."
-        return end if is_upper(next_byte) and not dotted and find_cue(cues, tokens.keys[end]) & STARTER else 0
+        return (
+            end if is_upper(next_byte) and not dotted and find_cue(cues, tokens.hashes[end]) & STARTER else 0
+        )
     return end
 
 
@@ -102,7 +104,7 @@ def segment(text: Array, cues: Array, tokens: Tokens, count: int, clauses: Claus
                     continue
             if not inside and tokens.kinds[first] == kinds.CONTRAST and kind != kinds.CONTRAST:
                 # "Although it is slow, I love it" turns at its comma.
-                turn = first + 2 if find_cue(cues, tokens.keys[first]) & CONCESSION else end
+                turn = first + 2 if find_cue(cues, tokens.hashes[first]) & CONCESSION else end
                 while turn < end and tokens.kinds[turn] != kinds.PAUSE:
                     turn += 1
                 if _has_content(tokens, turn, end):

@@ -9,7 +9,7 @@ from tenor._jit.simd import WINDOW
 from tenor._utils.typing import Array
 from tenor.text import kinds
 from tenor.text.batches import Texts, batches, to_texts
-from tenor.text.scanner import Alphabet, Scan, new_scan, scan_text
+from tenor.text.scanner import Scan, TokenizerTables, new_scan, scan_text
 
 
 class Corpus(NamedTuple):
@@ -21,7 +21,7 @@ class Corpus(NamedTuple):
     texts: Array  # int64, one more than there are texts
     clauses: Array  # int64, one more than there are clauses
     links: Array  # uint8 per clause
-    keys: Array  # int64 per token
+    hashes: Array  # int64 per token
     kinds: Array  # uint8 per token
     negated: Array  # uint8 per token
     starts: Array  # int32 per token: byte offsets in its text
@@ -29,13 +29,16 @@ class Corpus(NamedTuple):
 
 
 @kernel
-def _scan_all(texts: Texts, alphabet: Alphabet, scan: Scan, corpus: Corpus) -> None:
+def _scan_all(texts: Texts, scanner: TokenizerTables, scan: Scan, corpus: Corpus) -> None:
     clause, token = 0, 0
     for row in range(len(texts.offsets) - 1):
         data = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
-        for found in range(scan_text(data, alphabet, scan, True)):
+        for found in range(scan_text(data, scanner, scan, True)):
             for place in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
-                corpus.keys[token], corpus.kinds[token] = scan.tokens.keys[place], scan.tokens.kinds[place]
+                corpus.hashes[token], corpus.kinds[token] = (
+                    scan.tokens.hashes[place],
+                    scan.tokens.kinds[place],
+                )
                 corpus.starts[token], corpus.ends[token] = scan.tokens.starts[place], scan.tokens.ends[place]
                 corpus.negated[token] = scan.tokens.negated[place]
                 token += 1
@@ -55,7 +58,7 @@ def _empty(texts: int, clauses: int, tokens: int) -> Corpus:
     )
 
 
-def scan_corpus(texts: Any, alphabet: Alphabet) -> Corpus:
+def scan_corpus(texts: Any, scanner: TokenizerTables) -> Corpus:
     """Scan anything that `batches` takes."""
     blanks = [np.full(WINDOW, kinds.SKIP, column.dtype) for column in _empty(0, 0, 0)[3:]]
     parts = [Corpus(np.zeros(1, np.int64), np.full(1, WINDOW), np.empty(0, np.uint8), *blanks)]
@@ -64,7 +67,7 @@ def scan_corpus(texts: Any, alphabet: Alphabet) -> Corpus:
         sizes = np.diff(batch.offsets)
         size = int(sizes.sum())
         part = _empty(len(sizes), size + len(sizes), size)
-        _scan_all(batch, alphabet, new_scan(int(sizes.max())), part)
+        _scan_all(batch, scanner, new_scan(int(sizes.max())), part)
         clauses = part.texts[-1]
         tokens = part.clauses[clauses]
         parts.append(

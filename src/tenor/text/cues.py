@@ -12,14 +12,14 @@ from string import punctuation
 import numpy as np
 
 from tenor._jit.decorators import inlined
-from tenor._jit.int64x8 import Block, gather, where_zero
+from tenor._jit.int64x8 import Int64x8, gather, where_zero
 from tenor._utils.typing import Array
 from tenor.text import kinds
-from tenor.text.hashing import ascii_key, number_key
+from tenor.text.hashing import ascii_hash, packed_hash
 
 KIND = 15
-TITLE, ABBREVIATION, STARTER, DOMAIN, DOUBLED, TAG, BLOCK, CONCESSION = (16 << bit for bit in range(8))
-ENTITY_SALT, EMOTICON_SALT, GARBLED_SALT = map(ascii_key, ["<entity>", "<emoticon>", "<garbled>"])
+TITLE, ABBREVIATION, STARTER, DOMAIN, DOUBLED, TAG, BLOCK_TAG, CONCESSION = (16 << bit for bit in range(8))
+ENTITY_SALT, EMOTICON_SALT, GARBLED_SALT = map(ascii_hash, ["<entity>", "<emoticon>", "<garbled>"])
 # Set in a slot that some other key had to pass, so that most searches need one look.
 PASSED = 1 << 23
 _LOW = 2 * PASSED - 1
@@ -50,7 +50,7 @@ _FLAGS = {
         pretty sorry funny terrible horrible excellent better annoying crappy buggy laggy stuff dull noob
         ass pass full chill wee tall totally finally fee speed fool boom oops agree""",
     TAG: "a b i u s em strong span font img small big sub sup code strike url spoiler noparse color size",
-    TAG | BLOCK: """br p div li ul ol tr td th table tbody h1 h2 h3 h4 h5 h6 hr blockquote pre list olist
+    TAG | BLOCK_TAG: """br p div li ul ol tr td th table tbody h1 h2 h3 h4 h5 h6 hr blockquote pre list olist
         quote html body""",
     # Opens a clause that ends at the next comma.
     CONCESSION: "although though despite whereas",
@@ -69,49 +69,49 @@ _EMOTICONS = {
 
 
 def _values() -> dict[int, int]:
-    values = {ascii_key(sign): kinds.SIGN for sign in punctuation}
+    values = {ascii_hash(sign): kinds.SIGN for sign in punctuation}
     for kind, words in _KINDS.items():
-        values |= {ascii_key(word): kind for word in words.split()}
+        values |= {ascii_hash(word): kind for word in words.split()}
     for flag, words in _FLAGS.items():
-        for key in map(ascii_key, words.split()):
-            values[key] = values.get(key, 0) | flag
+        for token_hash in map(ascii_hash, words.split()):
+            values[token_hash] = values.get(token_hash, 0) | flag
     for name, point in (name2codepoint | {"apos": ord("'")}).items():
-        values[ascii_key(name) ^ ENTITY_SALT] = point
+        values[ascii_hash(name) ^ ENTITY_SALT] = point
     for emoji, faces in _EMOTICONS.items():
-        values |= {ascii_key(face) ^ EMOTICON_SALT: ord(emoji) for face in faces.split()}
+        values |= {ascii_hash(face) ^ EMOTICON_SALT: ord(emoji) for face in faces.split()}
     for byte in range(0x80, 0xA0):
         if char := bytes([byte]).decode("cp1252", "ignore"):
-            values[number_key(ord(char)) ^ GARBLED_SALT] = byte
+            values[packed_hash(ord(char)) ^ GARBLED_SALT] = byte
     return values
 
 
 def build_cues() -> Array:
     """Grows the table until each word with a kind sits in its first slot, which `kinds_of` relies on."""
-    with_kind = {ascii_key(word) for word in [*punctuation, *" ".join(_KINDS.values()).split()]}
+    with_kind = {ascii_hash(word) for word in [*punctuation, *" ".join(_KINDS.values()).split()]}
     size = 2048
-    while len({(key >> _SLOT_SHIFT) % size for key in with_kind}) < len(with_kind):
+    while len({(token_hash >> _SLOT_SHIFT) % size for token_hash in with_kind}) < len(with_kind):
         size *= 2
     table = np.zeros(size, np.int64)
-    for key, value in _values().items():
-        slot = (key >> _SLOT_SHIFT) % size
+    for token_hash, value in _values().items():
+        slot = (token_hash >> _SLOT_SHIFT) % size
         while table[slot]:
             table[slot] |= PASSED
             slot = (slot + 1) % size
-        table[slot] = key & ~_LOW | value
+        table[slot] = token_hash & ~_LOW | value
     return table
 
 
 @inlined
-def kinds_of(cues: Array, keys: Block) -> Block:
-    entries = gather(cues, keys >> _SLOT_SHIFT & len(cues) - 1)
-    return where_zero((entries ^ keys) & ~_LOW, entries & KIND, kinds.WORD)
+def kinds_of(cues: Array, hashes: Int64x8) -> Int64x8:
+    entries = gather(cues, hashes >> _SLOT_SHIFT & len(cues) - 1)
+    return where_zero((entries ^ hashes) & ~_LOW, entries & KIND, kinds.WORD)
 
 
 @inlined
-def find_cue(cues: Array, key: int) -> int:
-    """The value stored under `key`, or 0."""
-    slot = key >> _SLOT_SHIFT & len(cues) - 1
-    while (cues[np.uint64(slot)] & PASSED != 0) & ((cues[np.uint64(slot)] ^ key) & ~_LOW != 0):
+def find_cue(cues: Array, token_hash: int) -> int:
+    """The value stored under `token_hash`, or 0."""
+    slot = token_hash >> _SLOT_SHIFT & len(cues) - 1
+    while (cues[np.uint64(slot)] & PASSED != 0) & ((cues[np.uint64(slot)] ^ token_hash) & ~_LOW != 0):
         slot = slot + 1 & len(cues) - 1
     entry = cues[np.uint64(slot)]
-    return int((entry & PASSED - 1) * ((entry ^ key) & ~_LOW == 0))
+    return int((entry & PASSED - 1) * ((entry ^ token_hash) & ~_LOW == 0))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tenor._jit.decorators import inlined, routine
-from tenor._jit.int64x8 import Block, first_value, zero_block
+from tenor._jit.decorators import inlined, jit_internal
+from tenor._jit.int64x8 import Int64x8, first_value, zero_vector
 from tenor._jit.simd import load8
 from tenor._utils.typing import Array
 
@@ -18,7 +18,7 @@ FIRST_BYTES = np.array(
 
 
 @inlined
-def short_keys(low: Block, high: Block) -> Block:
+def short_hashes(low: Int64x8, high: Int64x8) -> Int64x8:
     """The keys of up to 16 bytes, given as two zero-padded integers."""
     mixed = high * _ODD
     mixed = (low ^ mixed ^ mixed >> 32) * _ODD
@@ -26,36 +26,36 @@ def short_keys(low: Block, high: Block) -> Block:
 
 
 @inlined
-def short_key(low: int, high: int) -> int:
-    key: int = first_value(short_keys(zero_block() + low, zero_block() + high))
-    return key
+def short_hash(low: int, high: int) -> int:
+    token_hash: int = first_value(short_hashes(zero_vector() + low, zero_vector() + high))
+    return token_hash
 
 
-@routine
-def spelling_key(spelling: Array, size: int) -> int:
+@jit_internal
+def spelling_hash(spelling: Array, size: int) -> int:
     """The key of `spelling[:size]`. The buffer needs 16 spare bytes."""
-    key = 0
+    token_hash = 0
     for at in range(0, size, 16):
         left = min(size - at, 16)
         low = load8(spelling, at) & FIRST_BYTES[0, left]
-        key = short_key(key ^ low, load8(spelling, at + 8) & FIRST_BYTES[1, left])
-    return key
+        token_hash = short_hash(token_hash ^ low, load8(spelling, at + 8) & FIRST_BYTES[1, left])
+    return token_hash
 
 
-def number_key(packed: int) -> int:
-    """`short_key` for constants, which are needed before anything is compiled."""
-    key = 0
+def packed_hash(packed: int) -> int:
+    """`short_hash` for constants, which are needed before anything is compiled."""
+    token_hash = 0
     for half in (packed >> 64, packed & _BITS):
-        key = (key ^ half) * _ODD & _BITS
-        key ^= key >> 32
-    return key - (key >> 63 << 64)
+        token_hash = (token_hash ^ half) * _ODD & _BITS
+        token_hash ^= token_hash >> 32
+    return token_hash - (token_hash >> 63 << 64)
 
 
-def ascii_key(spelling: str) -> int:
-    return number_key(int.from_bytes(spelling.encode("ascii"), "little"))
+def ascii_hash(spelling: str) -> int:
+    return packed_hash(int.from_bytes(spelling.encode("ascii"), "little"))
 
 
-def places_in(vocabulary: Array, keys: Array) -> Array:
+def indices_in(vocabulary: Array, hashes: Array) -> Array:
     """Each key's place in a sorted vocabulary, or -1."""
-    places = np.searchsorted(vocabulary, keys)
-    return np.where((places < len(vocabulary)) & (np.append(vocabulary, 0)[places] == keys), places, -1)
+    places = np.searchsorted(vocabulary, hashes)
+    return np.where((places < len(vocabulary)) & (np.append(vocabulary, 0)[places] == hashes), places, -1)

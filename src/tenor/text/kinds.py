@@ -1,6 +1,6 @@
 """Kinds of token. The order matters: kernels test ranges of it."""
 
-from tenor.text.hashing import ascii_key
+from tenor.text.hashing import ascii_hash
 
 # Content: a sentence needs one of these.
 WORD = 0
@@ -20,5 +20,5 @@ SIGN = 11
 # Spaces and inline tags, which leave no token.
 SKIP = 12
 
-DOT_KEY = ascii_key(".")
-ELLIPSIS_KEY = ascii_key("...")
+DOT_HASH = ascii_hash(".")
+ELLIPSIS_HASH = ascii_hash("...")

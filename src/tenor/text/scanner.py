@@ -18,7 +18,7 @@ from tenor.text.tokenizer.utf8 import BLANK, PADDING
 from tenor.text.tokenizer.words import SPELLING_SIZE
 
 
-class Alphabet(NamedTuple):
+class TokenizerTables(NamedTuple):
     """Everything the scanner knows about characters and spellings."""
 
     characters: Array
@@ -34,9 +34,9 @@ class Alphabet(NamedTuple):
 
 
 @cache
-def current_alphabet() -> Alphabet:
+def english_scanner() -> TokenizerTables:
     """The alphabet that new models are trained with."""
-    return Alphabet(chars.build_characters(), build_cues())
+    return TokenizerTables(chars.build_characters(), build_cues())
 
 
 class Scan(NamedTuple):
@@ -47,14 +47,14 @@ class Scan(NamedTuple):
     clauses: Clauses
 
 
-def most_clauses(size: int) -> int:
+def max_clauses(size: int) -> int:
     # A clause has content, and something parts it from the next.
     return size // 2 + 1
 
 
 def new_scan(size: int) -> Scan:
     """Buffers for texts of up to `size` bytes. Pages that no text reaches cost no memory."""
-    room, clauses = FIRST_TOKEN + size + 1 + WINDOW, most_clauses(size)
+    room, clauses = FIRST_TOKEN + size + 1 + WINDOW, max_clauses(size)
     return Scan(
         np.empty(size + PADDING, np.uint8),
         Tokens(
@@ -70,14 +70,14 @@ def new_scan(size: int) -> Scan:
 
 
 @pasted
-def scan_text(data: Array, alphabet: Alphabet, scan: Scan, quick: bool) -> int:
+def scan_text(data: Array, scanner: TokenizerTables, scan: Scan, quick: bool) -> int:
     """Scan `data` into `scan`. Returns the number of clauses."""
     # The copy gives readers blanks to look ahead into, in place of the next row.
     size = len(data)
     copy_bytes(scan.text, 0, data, 0, size)
     for place in range(PADDING):
         scan.text[np.uint64(size + place)] = BLANK
-    count = tokenize(scan.text, size, alphabet.characters, alphabet.cues, scan.tokens, quick)
+    count = tokenize(scan.text, size, scanner.characters, scanner.cues, scan.tokens, quick)
     scan.tokens.kinds[count] = BREAK  # closes the last sentence
     mark_negation(scan.tokens.kinds, count, scan.tokens.negated)
-    return segment(scan.text, alphabet.cues, scan.tokens, count, scan.clauses)
+    return segment(scan.text, scanner.cues, scan.tokens, count, scan.clauses)

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 
 from tenor._jit.decorators import kernel_with_gil
-from tenor._jit.simd import operation
+from tenor._jit.simd import intrinsic
 from tenor._utils.typing import Array
 from tenor.text.batches import Batch, Texts, to_texts
 
@@ -21,7 +21,7 @@ class Spans(NamedTuple):
     owner: Any  # keeps the bytes alive
 
 
-@operation
+@intrinsic
 def bytes_at(_: Any, address: Any, size: Any) -> Any:
     """A view of `size` bytes. Numba's `carray` would need the reference counting that kernels go without."""
     kind = types.Array(types.uint8, 1, "C", readonly=True)
@@ -35,7 +35,7 @@ def bytes_at(_: Any, address: Any, size: Any) -> Any:
     return kind(types.int64, types.int64), build
 
 
-@operation
+@intrinsic
 def _utf8_of(_: Any, items: Any, place: Any) -> Any:
     """The address and size of the UTF-8 of an item in the list `items`. With none, the address is 0."""
 

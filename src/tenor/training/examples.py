@@ -9,7 +9,7 @@ from tenor._utils.typing import Array
 from tenor.stages.heads import NEUTRAL
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.scanner import Alphabet
+from tenor.text.scanner import TokenizerTables
 
 # Labels are POSITIVE and NEGATIVE; for reviews also MIXED, and for sentences NEUTRAL.
 UNLABELLED = -1
@@ -36,9 +36,9 @@ def prepare(
     labels: Array,
     weights: Array,
     sentences: Sequence[SentenceLabel],
-    alphabet: Alphabet,
+    scanner: TokenizerTables,
 ) -> Examples:
-    corpus = scan_corpus(texts, alphabet)
+    corpus = scan_corpus(texts, scanner)
     clause_starts = corpus.starts[corpus.clauses[:-1]]
     clause_labels = np.full(len(corpus.links), UNLABELLED, np.int8)
     for row, start, end, label in sentences:

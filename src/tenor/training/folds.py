@@ -8,15 +8,15 @@ from tenor._utils.typing import Array
 from tenor.text import kinds
 from tenor.text.batches import batches
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import Alphabet
+from tenor.text.scanner import TokenizerTables
 
 
-def group_copies(texts: Sequence[str], alphabet: Alphabet) -> Array:
+def group_copies(texts: Sequence[str], scanner: TokenizerTables) -> Array:
     """A number for each text, shared by those with the same words, whatever their case and punctuation."""
     sums = [np.empty(0, np.int64)]
     for batch in batches(texts):
-        corpus = scan_corpus(batch, alphabet)
-        running = np.cumsum(corpus.keys * (corpus.kinds <= kinds.CONTRAST))
+        corpus = scan_corpus(batch, scanner)
+        running = np.cumsum(corpus.hashes * (corpus.kinds <= kinds.CONTRAST))
         sums.append(np.diff(running[corpus.clauses[corpus.texts] - 1]))
     return np.unique(np.concatenate(sums), return_inverse=True)[1]
 

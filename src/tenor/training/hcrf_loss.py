@@ -16,20 +16,20 @@ from tenor._utils.typing import Array
 from tenor.crf.hcrf import (
     AGREES,
     IS_NEUTRAL,
-    MOST_REVERSAL,
+    MAX_REVERSAL,
     REVERSES,
     STATES,
     Trellis,
-    infer_states,
+    compute_marginals,
+    log_partition,
     new_trellis,
-    set_clause,
-    sum_paths,
+    set_potentials,
 )
 from tenor.stages.heads import NEUTRAL
 from tenor.training.examples import UNLABELLED
 
 
-class Lesson(NamedTuple):
+class GradientBuffers(NamedTuple):
     """Buffers for one review. The gradient in the log transitions is left in `trellis.counts`."""
 
     sums: Array  # (clauses, 3): polarity, reversal and neutrality
@@ -37,8 +37,8 @@ class Lesson(NamedTuple):
     trellis: Trellis
 
 
-def new_lesson(clauses: int) -> Lesson:
-    return Lesson(np.empty((clauses, 3)), np.empty((clauses, 3)), new_trellis(clauses))
+def new_gradient_buffers(clauses: int) -> GradientBuffers:
+    return GradientBuffers(np.empty((clauses, 3)), np.empty((clauses, 3)), new_trellis(clauses))
 
 
 @inlined
@@ -53,30 +53,30 @@ def _hold_states(trellis: Trellis, clause_labels: Array) -> None:
 
 
 @inlined
-def _start(lesson: Lesson, clauses: int) -> None:
+def _start(lesson: GradientBuffers, clauses: int) -> None:
     for clause in range(clauses):
         sums = lesson.sums[clause]
-        set_clause(lesson.trellis, clause, sums[0], sums[1], sums[2])
+        set_potentials(lesson.trellis, clause, sums[0], sums[1], sums[2])
         for lane in range(3):
             lesson.slopes[clause, lane] = 0.0
     lesson.trellis.counts.fill(0.0)
 
 
 @inlined
-def _add_slopes(lesson: Lesson, side: int, weight: float, links: Array, transitions: Array) -> None:
-    """After `sum_paths`, add `weight` times the gradient of log Z(side)."""
-    infer_states(lesson.trellis, side, links, transitions, len(links), weight)
+def _add_slopes(lesson: GradientBuffers, side: int, weight: float, links: Array, transitions: Array) -> None:
+    """After `log_partition`, add `weight` times the gradient of log Z(side)."""
+    compute_marginals(lesson.trellis, side, links, transitions, len(links), weight)
     for clause in range(len(links)):
         states, slopes = lesson.trellis.states[side, clause], lesson.slopes[clause]
         slopes[0] += weight * (0.5 - side) * (states[AGREES] - states[REVERSES])
-        if lesson.sums[clause, 1] < MOST_REVERSAL:
+        if lesson.sums[clause, 1] < MAX_REVERSAL:
             slopes[1] += weight * states[REVERSES]
         slopes[2] += weight * states[IS_NEUTRAL]
 
 
 @kernel
 def chain_logits(
-    lesson: Lesson, offsets: Array, links: Array, transitions: Array, logits: Array, counts: Array
+    lesson: GradientBuffers, offsets: Array, links: Array, transitions: Array, logits: Array, counts: Array
 ) -> None:
     """The log odds that each review is positive, for a loss computed elsewhere.
 
@@ -85,11 +85,14 @@ def chain_logits(
     """
     for row in range(len(logits)):
         first, end = offsets[row], offsets[row + 1]
-        own, logits[row] = Lesson(lesson.sums[first:end], lesson.slopes[first:end], lesson.trellis), 0.0
+        own, logits[row] = (
+            GradientBuffers(lesson.sums[first:end], lesson.slopes[first:end], lesson.trellis),
+            0.0,
+        )
         _start(own, end - first)
         for side in range(2):
             sign = 1.0 - 2 * side
-            logits[row] += sign * sum_paths(own.trellis, side, links[first:end], transitions, end - first)
+            logits[row] += sign * log_partition(own.trellis, side, links[first:end], transitions, end - first)
             _add_slopes(own, side, sign, links[first:end], transitions)
         for place in range(own.trellis.counts.size):
             counts[row, place] = own.trellis.counts.flat[place]
@@ -97,7 +100,12 @@ def chain_logits(
 
 @kernel
 def review_gradient(
-    lesson: Lesson, links: Array, clause_labels: Array, label: int, sentence_weight: float, transitions: Array
+    lesson: GradientBuffers,
+    links: Array,
+    clause_labels: Array,
+    label: int,
+    sentence_weight: float,
+    transitions: Array,
 ) -> float:
     """The loss of the review whose clauses' sums are in `lesson`. Fills in the gradients."""
     trellis, clauses, labelled = lesson.trellis, len(links), False
@@ -113,8 +121,8 @@ def review_gradient(
     for held in range(1 + labelled):
         if held:
             _hold_states(trellis, clause_labels)
-        positive = sum_paths(trellis, 0, links, transitions, clauses)
-        negative = sum_paths(trellis, 1, links, transitions, clauses)
+        positive = log_partition(trellis, 0, links, transitions, clauses)
+        negative = log_partition(trellis, 1, links, transitions, clauses)
         both = max(positive, negative) + math.log1p(math.exp(-abs(positive - negative)))
         given = both if label == UNLABELLED else negative if label else positive
         of_both, of_given = (0.0, -sentence_weight) if held else (1.0, sentence_weight - 1)

@@ -9,12 +9,12 @@ import numpy as np
 from tenor._utils.typing import Array
 from tenor.stages.heads import NEUTRAL
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import Alphabet
+from tenor.text.scanner import TokenizerTables
 from tenor.training.examples import UNLABELLED, Examples
-from tenor.training.fast.sgd import Part
+from tenor.training.fast.sgd import Shard
 from tenor.training.fast.vocabulary import number_features
 
-PART_CHARACTERS = 60_000_000
+SHARD_CHARACTERS = 60_000_000
 
 
 class Rows(NamedTuple):
@@ -29,11 +29,11 @@ class Rows(NamedTuple):
         return Rows(*(column[rows] for column in self))
 
 
-class Material(NamedTuple):
+class ShardedExamples(NamedTuple):
     sample: Examples  # the first part, which also chooses the vocabulary
     others: Sequence[Callable[[], Examples]] = ()
 
-    def parts(self, index: Array) -> list[Part]:
+    def parts(self, index: Array) -> list[Shard]:
         """`index` is a table whose slots hold feature numbers."""
 
         def numbered(make: Callable[[], Examples]) -> tuple[Examples, Array]:
@@ -44,8 +44,8 @@ class Material(NamedTuple):
         return [lambda: first, *(partial(numbered, make) for make in self.others)]
 
 
-def _examples(rows: Rows, alphabet: Alphabet) -> Examples:
-    corpus, neutral = scan_corpus(rows.texts.tolist(), alphabet), rows.labels == NEUTRAL
+def _examples(rows: Rows, scanner: TokenizerTables) -> Examples:
+    corpus, neutral = scan_corpus(rows.texts.tolist(), scanner), rows.labels == NEUTRAL
     # A review without an opinion has none in any clause.
     clause_labels = np.where(neutral, NEUTRAL, UNLABELLED).astype(np.int8).repeat(np.diff(corpus.texts))
     return Examples(
@@ -53,8 +53,8 @@ def _examples(rows: Rows, alphabet: Alphabet) -> Examples:
     )
 
 
-def material_of(rows: Rows, alphabet: Alphabet) -> Material:
+def shard_examples(rows: Rows, scanner: TokenizerTables) -> ShardedExamples:
     """The rows must be in no particular order."""
-    count = min(1 + sum(map(len, rows.texts)) // PART_CHARACTERS, len(rows.texts))
+    count = min(1 + sum(map(len, rows.texts)) // SHARD_CHARACTERS, len(rows.texts))
     first, *others = (rows.take(part) for part in np.array_split(np.arange(len(rows.texts)), count))
-    return Material(_examples(first, alphabet), [partial(_examples, part, alphabet) for part in others])
+    return ShardedExamples(_examples(first, scanner), [partial(_examples, part, scanner) for part in others])

@@ -15,20 +15,20 @@ from tenor._utils.typing import Array
 from tenor.cascade.cascade import Cascade
 from tenor.errors import LabelError, TenorError, TrainingWarning
 from tenor.evaluation.labels import UNUSABLE, Labels, Scale, read_labels
-from tenor.evaluation.metrics import Figures, answers_of, measure, paired_gain
-from tenor.model.model import Model, as_model
+from tenor.evaluation.metrics import Metrics, measure, paired_gain, predictions_of
+from tenor.model.model import Model, as_model, cascade_of, predict_table
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
 from tenor.text.batches import text_list
-from tenor.training.careful.finetune import adapt_careful
-from tenor.training.fast.finetune import adapt_fast
+from tenor.training.careful.finetune import finetune_careful
+from tenor.training.fast.finetune import finetune_fast
 from tenor.training.fast.scratch import from_scratch
 from tenor.training.folds import deal_folds, group_copies
 from tenor.training.recalibration import recalibrator
-from tenor.training.shards import PART_CHARACTERS, Rows, material_of
+from tenor.training.shards import SHARD_CHARACTERS, Rows, shard_examples
 
-LEAST_TEXTS = 5  # on each side
+MIN_TEXTS = 5  # on each side
 # Folds are held out in turn until this many rows, or a tenth of a large file, have been.
-_HELD_OUT, _MOST_HELD_OUT, _FOLDS = 1500, 10_000, 5
+_HELD_OUT, _MAX_HELD_OUT, _FOLDS = 1500, 10_000, 5
 _MIDDLE_WEIGHT = 0.5
 _SHOWN_LABELS = 12
 
@@ -52,9 +52,9 @@ class Progress:
 
 
 def adapt(base: Cascade, rows: Rows, seed: int, threads: int) -> Cascade:
-    material = material_of(rows, base.alphabet)
-    careful = base.careful and adapt_careful(base.careful, material.sample, seed)
-    return Cascade(base.alphabet, adapt_fast(base.fast, material, seed, threads), careful)
+    material = shard_examples(rows, base.scanner)
+    careful = base.careful and finetune_careful(base.careful, material.sample, seed)
+    return Cascade(base.scanner, finetune_fast(base.fast, material, seed, threads), careful)
 
 
 def _weights(labels: Array, balance: bool) -> Array:
@@ -64,26 +64,26 @@ def _weights(labels: Array, balance: bool) -> Array:
 
 
 def _check_sides(labels: Array, groups: Array, unusable: Mapping[str, int]) -> None:
-    if min(len(np.unique(groups[labels == side])) for side in (POSITIVE, NEGATIVE)) < LEAST_TEXTS:
+    if min(len(np.unique(groups[labels == side])) for side in (POSITIVE, NEGATIVE)) < MIN_TEXTS:
         counts = {name: int((labels == code).sum()) for code, name in enumerate(SENTIMENTS)}
         shown = [
             f"{count:,} {name}" for name, count in counts.items() if count or name in SENTIMENTS[:NEUTRAL]
         ]
         shown += [f"{count:,} left out ({reason})" for reason, count in unusable.items()]
         raise LabelError(
-            f"Training needs at least {LEAST_TEXTS} different positive texts and as many negative ones. "
+            f"Training needs at least {MIN_TEXTS} different positive texts and as many negative ones. "
             f"The rows are: {', '.join(shown)}."
         )
 
 
-def _verdict(after: Figures, gain: Figures) -> str:
+def _verdict(after: Metrics, gain: Metrics) -> str:
     if after["balanced_accuracy"]["low"] <= 0.5:
         return "no better than guessing"
     return "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "no better"
 
 
-def _figures(labels: Array, before: pa.Table, after: pa.Table) -> Figures:
-    old, new = answers_of(before), answers_of(after)
+def _figures(labels: Array, before: pa.Table, after: pa.Table) -> Metrics:
+    old, new = predictions_of(before), predictions_of(after)
     found = {"before": measure(labels, old, 0), "after": measure(labels, new, 0)}
     gain = paired_gain(labels, old.scores, new.scores)
     kept = ("accuracy", "balanced_accuracy", "classes", "unanswered")
@@ -103,7 +103,7 @@ def _learn_each(
     sets: list[Rows], learn: Callable[..., Cascade], threads: int, progress: Progress
 ) -> list[Cascade]:
     """Side by side, while together they hold no more text than one large fit does."""
-    room = PART_CHARACTERS // max(sum(map(len, rows.texts)) for rows in sets)
+    room = SHARD_CHARACTERS // max(sum(map(len, rows.texts)) for rows in sets)
     workers, learned = max(min(threads, len(sets), room), 1), []
     progress.doing, progress.share = "Training", 0
     with stoppable_map(workers) as run:
@@ -115,8 +115,8 @@ def _learn_each(
 
 def _fit(
     rows: Rows, learn: Callable[..., Cascade], base: Model, seed: int, threads: int, progress: Progress
-) -> tuple[Cascade, Figures]:
-    wanted = int(np.clip(len(rows.texts) // 10, _HELD_OUT, _MOST_HELD_OUT))
+) -> tuple[Cascade, Metrics]:
+    wanted = int(np.clip(len(rows.texts) // 10, _HELD_OUT, _MAX_HELD_OUT))
     count = max(_FOLDS, len(rows.texts) // wanted)
     folds = deal_folds(rows.labels, rows.groups, count, seed)
     turns = min(count, max(round(wanted * count / len(folds)), 1))
@@ -131,9 +131,9 @@ def _fit(
     held = [part.take(np.unique(part.groups, return_index=True)[1]) for part in held]
     figures = _figures(
         np.concatenate([part.labels for part in held]),
-        pa.concat_tables(base.answer(part.texts, "auto", 1) for part in held),
+        pa.concat_tables(predict_table(base, part.texts, "auto", 1) for part in held),
         pa.concat_tables(
-            Model(recalibrated(trial), {}).answer(part.texts, "auto", 1)
+            predict_table(Model(recalibrated(trial), {}), part.texts, "auto", 1)
             for trial, part in zip(trials, held, strict=True)
         ),
     )
@@ -147,20 +147,22 @@ def train_model(texts: list[str], labels: Labels, settings: Settings, progress: 
         raise TenorError(f"The seed must be a whole number from 0, not {settings.seed!r}.")
     progress.doing = "Looking at the texts"
     base, threads, seed = as_model(settings.base), thread_count(settings.threads), int(settings.seed)
-    notes = np.array(base.answer(texts, "fast", threads)["sentiment_note"].fill_null("").to_pylist(), "U16")
+    notes = np.array(
+        predict_table(base, texts, "fast", threads)["sentiment_note"].fill_null("").to_pylist(), "U16"
+    )
     reasons = np.where(
         labels.codes == UNUSABLE, "no usable label", np.where(notes == "unknown_language", "", notes)
     )
     unusable = dict(Counter(reasons[reasons != ""].tolist()))
     order = np.random.default_rng(seed).permutation(np.flatnonzero(reasons == ""))
     usable, codes = np.array(texts, object)[order], labels.codes[order]
-    groups = group_copies(usable.tolist(), base.cascade.alphabet)
+    groups = group_copies(usable.tolist(), cascade_of(base).scanner)
     _check_sides(codes, groups, unusable)
     rows = Rows(usable, codes, _weights(codes, settings.balance), groups)
 
     foreign = bool((notes[order] == "unknown_language").mean() > 0.5)
     anew = settings.from_scratch or foreign
-    learn = partial(from_scratch if anew else partial(adapt, base.cascade), seed=seed)
+    learn = partial(from_scratch if anew else partial(adapt, cascade_of(base)), seed=seed)
     cascade, figures = _fit(rows, learn, base, seed, threads, progress)
     card = {
         "name": settings.name,
@@ -192,7 +194,7 @@ def out_of_fold(
     texts: list[str], labels: Labels, count: int, settings: Settings, mode: Any, progress: Progress
 ) -> pa.Table:
     """Each row's answer from a model that learned from neither it nor a copy of it."""
-    groups = group_copies(texts, as_model(settings.base).cascade.alphabet)
+    groups = group_copies(texts, cascade_of(as_model(settings.base)).scanner)
     folds, tables, every = deal_folds(labels.codes, groups, count, settings.seed), [], np.array(texts, object)
     for fold in range(folds.max(initial=0) + 1):
         progress.doing, progress.share = f"Fold {fold + 1} of {count}", fold / count

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from tenor.errors import TenorError
-from tenor.second_stage.replies import Source
+from tenor.second_stage.replies import Backend
 
 _BATCH = 32
 
 
-def from_function(function: Callable[[list[str]], Any]) -> Source:
+def from_function(function: Callable[[list[str]], Any]) -> Backend:
     """Nothing says what a function will answer tomorrow, so it has no identity."""
-    return Source(function, None, _BATCH)
+    return Backend(function, None, _BATCH)
 
 
-def from_module(name: str) -> Source:
+def from_module(name: str) -> Backend:
     """`name` is `module:function`. As with `python -m`, the working folder is searched."""
     module_name, _, function_name = name.partition(":")
     if "" not in sys.path:
@@ -36,4 +36,4 @@ def from_module(name: str) -> Source:
     # An edit to the module may change its answers.
     file = getattr(module, "__file__", None)
     code = hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else None
-    return Source(function, code and f"python:{name} {file} {code}", _BATCH)
+    return Backend(function, code and f"python:{name} {file} {code}", _BATCH)

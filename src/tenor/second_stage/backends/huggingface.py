@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from tenor.errors import TenorError, missing_extra
-from tenor.second_stage.replies import Source
+from tenor.second_stage.replies import Backend
 
 _BATCH, _WINDOW = 8, 512
 
 
-def from_hugging_face(name: str) -> Source:
+def from_hugging_face(name: str) -> Backend:
     """A long text is read in windows, whose probabilities are averaged by length."""
     try:
         import torch
@@ -62,6 +62,6 @@ def from_hugging_face(name: str) -> Source:
     )
     files = sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir())
     version = f"{folder.resolve()} {files}" if Path(name).is_dir() else f"{name} {folder.name}"
-    return Source(
+    return Backend(
         lambda texts: [shares(text) for text in texts], f"hf:{version}", _BATCH, labels=labels, prepare=parts
     )

@@ -5,7 +5,7 @@ import os
 from urllib.parse import urlsplit
 
 from tenor.errors import TenorError, missing_extra
-from tenor.second_stage.replies import NoReplyError, Source
+from tenor.second_stage.replies import Backend, NoReplyError
 from tenor.stages.heads import SENTIMENTS
 from tenor.text.batches import encode
 
@@ -26,7 +26,7 @@ def _is_address(url: str) -> bool:
         return False
 
 
-def from_endpoint(model: str, url: str | None, timeout: float) -> Source:
+def from_endpoint(model: str, url: str | None, timeout: float) -> Backend:
     """The client retries time-outs, 408, 409, 429 and 5xx, and obeys a Retry-After of up to two minutes."""
     try:
         import openai
@@ -68,4 +68,4 @@ def from_endpoint(model: str, url: str | None, timeout: float) -> Source:
         return word
 
     identity = json.dumps(["openai", url.rstrip("/"), model, PROMPT])
-    return Source(lambda texts: [label(text) for text in texts], identity, 1, _CONCURRENCY, _MAX_CALLS)
+    return Backend(lambda texts: [label(text) for text in texts], identity, 1, _CONCURRENCY, _MAX_CALLS)

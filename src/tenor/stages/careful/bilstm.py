@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenor._jit.decorators import inlined, kernel, pasted, routine
+from tenor._jit.decorators import inlined, jit_internal, kernel, pasted
 from tenor._jit.matvec import LARGEST, NARROW, ONE, WIDE, aligned, multiply_narrow, multiply_wide, pack
 from tenor._jit.simd import prefetch
 from tenor._utils.typing import Array
@@ -78,7 +78,7 @@ def quick_tanh(value: Any) -> Any:
     return x * (_F(945) + square * (_F(105) + square)) / (_F(945) + square * (_F(420) + square * _F(15)))
 
 
-@routine
+@jit_internal
 def _project(network: Network, row: int, direction: int, memory: Memory, gates: Array) -> None:
     """What one word adds to one direction's gates."""
     for unit in range(WIDTH):
@@ -193,8 +193,8 @@ def _read_passage(network: Network, clauses: Clauses, first: int, end: int, memo
                 memory.activations[clause, unit] = memory.values[unit]
 
 
-@routine
-def read_clauses(network: Network, clauses: Clauses, count: int, memory: Memory) -> None:
+@jit_internal
+def encode_clauses(network: Network, clauses: Clauses, count: int, memory: Memory) -> None:
     """From the embeddings that `memory.rows` names for each token, fill `memory.outputs`."""
     first = 0
     while first < count:

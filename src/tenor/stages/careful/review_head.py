@@ -4,8 +4,8 @@ import math
 
 from tenor._jit.decorators import inlined, pasted
 from tenor._utils.typing import Array
-from tenor.crf.hcrf import Trellis, alone, bounded_exp, set_clause
-from tenor.stages.careful.bilstm import Memory, Network, read_clauses
+from tenor.crf.hcrf import Trellis, bounded_exp, local_probs, set_potentials
+from tenor.stages.careful.bilstm import Memory, Network, encode_clauses
 from tenor.stages.careful.vocabulary import find_row, is_misspelling
 from tenor.stages.careful.weights import LEAN, MIXING, NEUTRALITY, POLARITY, REVERSAL, SALIENCE, Judgement
 from tenor.stages.heads import TRAITS
@@ -20,22 +20,22 @@ def vouch(network: Network, scan: Scan, count: int) -> float:
     """What misspellings of common words add to the log odds that a text is in the model's language."""
     misspelt = 0
     for token in range(scan.clauses.firsts[0], scan.clauses.ends[count - 1]):
-        misspelt += is_misspelling(network.words, scan.tokens.keys[token])
+        misspelt += is_misspelling(network.words, scan.tokens.hashes[token])
     return misspelt * _MISSPELT
 
 
 @pasted
-def reread(
+def careful_forward(
     network: Network, judgement: Judgement, scan: Scan, count: int, memory: Memory, trellis: Trellis
 ) -> None:
     """Replace the potentials that the fast stage set, keeping a share of its polarity."""
     for token in range(scan.clauses.firsts[0], scan.clauses.ends[count - 1]):
-        memory.rows[token] = find_row(network.words, scan.tokens.keys[token])
-    read_clauses(network, scan.clauses, count, memory)
+        memory.rows[token] = find_row(network.words, scan.tokens.hashes[token])
+    encode_clauses(network, scan.clauses, count, memory)
     for clause in range(count):
-        outputs, (positive, negative, _) = memory.outputs[clause], alone(trellis, clause)
+        outputs, (positive, negative, _) = memory.outputs[clause], local_probs(trellis, clause)
         polarity = judgement.blend[0] * outputs[POLARITY] + judgement.blend[1] * math.log(positive / negative)
-        set_clause(trellis, clause, polarity, float(outputs[REVERSAL]), float(outputs[NEUTRALITY]))
+        set_potentials(trellis, clause, polarity, float(outputs[REVERSAL]), float(outputs[NEUTRALITY]))
 
 
 @inlined

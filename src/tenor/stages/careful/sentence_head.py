@@ -4,7 +4,7 @@ import math
 
 from tenor._jit.decorators import inlined
 from tenor._utils.typing import Array
-from tenor.crf.hcrf import Trellis, alone, bounded_exp, in_chain
+from tenor.crf.hcrf import Trellis, bounded_exp, local_probs, marginals
 from tenor.stages.careful.weights import LEAN, MIXING, SALIENCE
 from tenor.text.clauses import Clauses
 
@@ -27,7 +27,7 @@ def weigh_opinions(
     """A softmax over each clause's `traits` fills its `opinions`. `positive` is the review's probability."""
     for clause in range(count):
         own, found = traits[clause], opinions[clause]
-        apart, together = alone(trellis, clause), in_chain(trellis, clause, positive)
+        apart, together = local_probs(trellis, clause), marginals(trellis, clause, positive)
         for kind in range(3):
             own[kind], own[3 + kind] = math.log(apart[kind] + _RARE), math.log(together[kind] + _RARE)
         own[6], own[7] = 2 * positive - 1, math.log(clauses.ends[clause] - clauses.firsts[clause])

@@ -15,49 +15,49 @@ UNKNOWN = 0
 
 
 @inlined
-def _bucket(table: Array, key: int) -> int:
-    return BUCKET * key & len(table) - 1
+def _bucket(table: Array, token_hash: int) -> int:
+    return BUCKET * token_hash & len(table) - 1
 
 
 @inlined
-def _find(table: Array, key: int) -> int:
-    first = _bucket(table, key)
+def _find(table: Array, token_hash: int) -> int:
+    first = _bucket(table, token_hash)
     for slot in range(first, first + BUCKET):
         entry = table[np.uint64(slot)]
-        if (entry ^ key) & _KEY == 0:
+        if (entry ^ token_hash) & _KEY == 0:
             return int(entry)
     return UNKNOWN
 
 
 @inlined
-def find_row(table: Array, key: int) -> int:
-    return _find(table, key) & ROW
+def find_row(table: Array, token_hash: int) -> int:
+    return _find(table, token_hash) & ROW
 
 
 @inlined
-def is_misspelling(table: Array, key: int) -> bool:
-    return _find(table, key) & MISSPELLING != 0
+def is_misspelling(table: Array, token_hash: int) -> bool:
+    return _find(table, token_hash) & MISSPELLING != 0
 
 
 @kernel
-def fill_table(table: Array, keys: Array, rows: Array) -> None:
+def fill_table(table: Array, hashes: Array, rows: Array) -> None:
     """Earlier keys win a full bucket, and are found sooner."""
-    for place in range(len(keys)):
-        key, first = keys[place], _bucket(table, keys[place])
+    for place in range(len(hashes)):
+        token_hash, first = hashes[place], _bucket(table, hashes[place])
         for slot in range(first, first + BUCKET):
             if table[slot] == 0:
-                table[slot] = key & _KEY | rows[place]
-            if (table[slot] ^ key) & _KEY == 0:
+                table[slot] = token_hash & _KEY | rows[place]
+            if (table[slot] ^ token_hash) & _KEY == 0:
                 break
 
 
 @kernel
-def _find_rows(table: Array, keys: Array, rows: Array) -> None:
-    for place in range(len(keys)):
-        rows[place] = find_row(table, keys[place])
+def _find_rows(table: Array, hashes: Array, rows: Array) -> None:
+    for place in range(len(hashes)):
+        rows[place] = find_row(table, hashes[place])
 
 
-def rows_of(table: Array, keys: Array) -> Array:
-    rows = np.empty(len(keys), np.int32)
-    _find_rows(table, keys, rows)
+def rows_of(table: Array, hashes: Array) -> Array:
+    rows = np.empty(len(hashes), np.int32)
+    _find_rows(table, hashes, rows)
     return rows

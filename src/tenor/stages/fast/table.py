@@ -6,7 +6,7 @@ Slots 0 and 1 stay empty, so that the key 0 finds nothing.
 """
 
 from tenor._jit.decorators import inlined
-from tenor._jit.int64x8 import Block, gather, where_zero
+from tenor._jit.int64x8 import Int64x8, gather, where_zero
 from tenor._utils.typing import Array
 
 FINGERPRINT_BITS = 16
@@ -16,23 +16,23 @@ POLARITY, REVERSAL, NEUTRALITY, FAMILIARITY, KNOWN = range(2, 7)
 
 
 @inlined
-def home(table: Array, key: Block) -> Block:
-    return key >> FINGERPRINT_BITS & len(table) - 1
+def home(table: Array, token_hash: Int64x8) -> Int64x8:
+    return token_hash >> FINGERPRINT_BITS & len(table) - 1
 
 
 @inlined
-def _match(table: Array, slots: Block, keys: Block) -> Block:
+def _match(table: Array, slots: Int64x8, hashes: Int64x8) -> Int64x8:
     entries = gather(table, slots)
-    return where_zero((entries ^ keys) & FINGERPRINT, entries, 0)
+    return where_zero((entries ^ hashes) & FINGERPRINT, entries, 0)
 
 
 @inlined
-def find(table: Array, keys: tuple[Block, Block, Block]) -> tuple[Block, Block, Block]:
+def find(table: Array, hashes: tuple[Int64x8, Int64x8, Int64x8]) -> tuple[Int64x8, Int64x8, Int64x8]:
     """The slots of a block's words, bigrams and trigrams, or 0.
 
     Words have a second place, so that a collision loses no common one.
     """
-    words, bigrams, trigrams = keys
+    words, bigrams, trigrams = hashes
     return (
         _match(table, home(table, words), words) | _match(table, home(table, words) ^ 1, words),
         _match(table, home(table, bigrams), bigrams),

@@ -28,10 +28,10 @@ from tenor.tables.rows import extent
 from tenor.tables.stream import (
     MAX_ROW_BYTES,
     MAX_ROW_VALUES,
-    Block,
-    Reading,
+    ColumnBatch,
     ReadOptions,
-    Source,
+    ReadStatus,
+    TableStream,
     check_width,
     columns_of,
     string_schema,
@@ -43,13 +43,13 @@ _BACKSLASHES: dict[str, Any] = {"escapechar": "\\"}  # as Spark and MySQL write
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 
 # Short and blank rows are padded, so under a wide header a small block can hold very many cells.
-_MOST_CELLS = 2_000_000
+_MAX_CELLS = 2_000_000
 
 
 class _Parser:
     """Parses the whole rows at the front of a buffer, and says how many bytes they took."""
 
-    def __init__(self, layout: Layout, line: int, reading: Reading) -> None:
+    def __init__(self, layout: Layout, line: int, reading: ReadStatus) -> None:
         self.delimiter, self.spaced, self.width = layout.delimiter, layout.spaced, len(layout.header.names)
         self.names, self.line, self.reading = layout.header.names, line, reading
         self.is_full = False  # the last block ended before its rows did
@@ -66,7 +66,7 @@ class _Parser:
         whole = all(line.count(separator) == self.width - 1 for line in lines)
         return whole and any(line.count(b'"') % 2 and separator + b'"' in separator + line for line in lines)
 
-    def _with_arrow(self, data: bytes, last: bool) -> tuple[Block, int] | None:
+    def _with_arrow(self, data: bytes, last: bool) -> tuple[ColumnBatch, int] | None:
         size = sound_rows(np.frombuffer(data.ljust(WINDOW), np.uint8), len(data), ord(self.delimiter))
         if size < 0 or (last and size < len(data)) or data.startswith(codecs.BOM_UTF8):
             return None
@@ -74,7 +74,7 @@ class _Parser:
             return [], 0
         if self.width > 16:
             lines = max(count_byte(data, end, size) for end in b"\r\n")
-            if lines * self.width > size + _MOST_CELLS:
+            if lines * self.width > size + _MAX_CELLS:
                 return None
         names = [str(place) for place in range(self.width)]
         try:
@@ -90,7 +90,7 @@ class _Parser:
             return None
         return columns_of(table), size
 
-    def _with_python(self, data: bytes, last: bool, quoting: dict[str, Any]) -> tuple[Block, int]:
+    def _with_python(self, data: bytes, last: bool, quoting: dict[str, Any]) -> tuple[ColumnBatch, int]:
         text = (data if last else data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]).decode()
         stream = io.StringIO(text, newline="")
         reader = csv.reader(
@@ -110,7 +110,7 @@ class _Parser:
                 else:
                     blanks += 1
                 done, line = stream.tell(), self.line + reader.line_num
-                if len(rows) * self.width > _MOST_CELLS:
+                if len(rows) * self.width > _MAX_CELLS:
                     self.is_full = True
                     break
         except csv.Error as error:
@@ -123,7 +123,7 @@ class _Parser:
         columns = list(zip(*rows, strict=True)) or [()] * self.width
         return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
 
-    def parse(self, data: bytes, last: bool) -> tuple[Block, int]:
+    def parse(self, data: bytes, last: bool) -> tuple[ColumnBatch, int]:
         self.is_full = False
         if len(data) > MAX_ROW_VALUES and count_byte(data, ord(self.delimiter)) > MAX_ROW_VALUES:
             raise TableError(f"The row at line {self.line:,} has over 10 million separators.")
@@ -142,7 +142,7 @@ class _Parser:
             raise
 
 
-def _drop_rows(block: Block, matches: Iterator[Array]) -> tuple[Block, int]:
+def _drop_rows(block: ColumnBatch, matches: Iterator[Array]) -> tuple[ColumnBatch, int]:
     """Without the rows in which every cell matches, and their number. One column usually settles it."""
     dropped = np.ones(len(block[0]), bool)
     for column_matches in matches:
@@ -162,7 +162,9 @@ def _repeats_name(column: pa.Array, name: str) -> Array:
     return flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
 
 
-def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Reading) -> Iterator[Block]:
+def _blocks(
+    data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: ReadStatus
+) -> Iterator[ColumnBatch]:
     following: bytes | None = b""
     left_over = 0
     while following is not None or parser.is_full:
@@ -190,8 +192,8 @@ def _blocks(data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: Read
 
 
 def read_delimited(
-    start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: Reading
-) -> Source:
+    start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: ReadStatus
+) -> TableStream:
     header = layout.header
     check_width(len(header.names))
     if layout.data_start > SAMPLE_BYTES - 4:
@@ -199,4 +201,4 @@ def read_delimited(
     reading.notes += describe_or_ask(header, layout.rows, options)
     parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), reading)
     blocks = _blocks(start[layout.data_start :], chunks, parser, reading)
-    return Source(string_schema(header.names), blocks, questions=header.questions)
+    return TableStream(string_schema(header.names), blocks, questions=header.questions)

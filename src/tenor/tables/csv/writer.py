@@ -10,7 +10,7 @@ from tenor._utils.arrow import strings
 from tenor.tables.cells import as_strings
 from tenor.tables.csv.formulas import find_formulas
 from tenor.tables.csv.kernels import join_rows
-from tenor.tables.stream import Block
+from tenor.tables.stream import ColumnBatch
 from tenor.tables.writer import Writer
 from tenor.text.batches import to_texts
 
@@ -20,7 +20,7 @@ class DelimitedWriter(Writer):
         self._file, self._delimiter, self._verbatim = file, ord(delimiter), verbatim
         self.write(self.encode([strings([name.encode()]) for name in schema.names]))
 
-    def encode(self, block: Block) -> tuple[memoryview, int]:
+    def encode(self, block: ColumnBatch) -> tuple[memoryview, int]:
         cells = pa.concat_arrays([*map(as_strings, block), strings([bytes(WINDOW)])])
         texts = to_texts(cells)
         is_text = [isinstance(column, list) or not pa.types.is_primitive(column.type) for column in block]

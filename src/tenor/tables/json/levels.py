@@ -14,7 +14,7 @@ from tenor.tables.spool import find_paths
 from tenor.tables.stream import KeyPath, ReadOptions
 from tenor.tables.text_column import Evidence, choose_text
 
-_MOST_LEVELS, _MOST_FIELDS = 100, 500
+_MAX_LEVELS, _MAX_FIELDS = 100, 500
 
 
 class _Level(NamedTuple):
@@ -85,7 +85,7 @@ def _sample(level: _Level) -> dict[Field, list[Any]]:
         name = level.path[-1] if level.path and list not in map(type, level.items) else "text"
         return {Field(name, 0): filled(cells)}
     find_paths(level.items, paths := dict[KeyPath, None]())
-    fields = [Field(".".join(path), 0, path) for path in sorted(paths, key=len)[:_MOST_FIELDS]]
+    fields = [Field(".".join(path), 0, path) for path in sorted(paths, key=len)[:_MAX_FIELDS]]
     return {field: filled(field.cells([level.items])) for field in fields}
 
 
@@ -155,7 +155,7 @@ def _leads_to_an_object(value: Any, path: KeyPath) -> bool:
 
 def find_rows(top: list[Any], is_document: bool, options: ReadOptions) -> KeyPath:
     """The path to the rows from each of the values at the `top`, of which a document has only one."""
-    asked = levels = list(islice(_levels(top, is_document), _MOST_LEVELS))
+    asked = levels = list(islice(_levels(top, is_document), _MAX_LEVELS))
     if options.rows is not None:
         written = options.rows.replace("[]", "").strip(".")
         wanted = plain_name(written) or "."

@@ -10,7 +10,7 @@ import msgspec
 import pyarrow as pa
 
 from tenor.tables.cells import ABSENT, as_strings, as_values, decoded, to_json, utf8
-from tenor.tables.stream import Block, Column
+from tenor.tables.stream import Column, ColumnBatch
 
 _PLAIN = {str, int, float, bool, Decimal, NoneType, type(ABSENT)}
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -37,7 +37,7 @@ class JsonObjects:
         ):  # a Struct is three times faster than a dict, but takes no name with a quote
             self._row = msgspec.defstruct("Row", list(keys), rename=keys, gc=False)
 
-    def encode(self, block: Block) -> list[bytes]:
+    def encode(self, block: ColumnBatch) -> list[bytes]:
         if self._row:
             with suppress(ValueError):  # half a surrogate pair
                 rows = map(self._row, *map(_values, block))
@@ -45,6 +45,6 @@ class JsonObjects:
         pairs = (zip(self._names, row, strict=True) for row in zip(*map(as_values, block), strict=True))
         return [utf8(to_json({name: cell for name, cell in row if cell is not ABSENT})) for row in pairs]
 
-    def encode_array(self, block: Block) -> bytes:
+    def encode_array(self, block: ColumnBatch) -> bytes:
         """Without spaces, for tenor's own columns."""
         return _encode(list(map(self._row, *map(as_values, block))))

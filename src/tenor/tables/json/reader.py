@@ -14,11 +14,11 @@ from tenor.tables.json.shapes import EACH, as_rows, flattened, keyed_rows, list_
 from tenor.tables.json.values import Batch, read_values
 from tenor.tables.names import GROUP_WORDS, distinct, plain_name, words_of
 from tenor.tables.spool import Spool
-from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, KeyPath, Reading, ReadOptions, Source
+from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, KeyPath, ReadOptions, ReadStatus, TableStream
 
 # Past these, a table is nearly all empty cells, and may be far larger than its file.
-_WIDE, _MOST_EMPTY_CELLS, _LEAST_FILLED = 1000, 4_000_000, 0.01
-_MOST_EMPTY_ROWS = 1_000_000
+_WIDE, _MAX_EMPTY_CELLS, _MIN_FILLED = 1000, 4_000_000, 0.01
+_MAX_EMPTY_ROWS = 1_000_000
 
 # A field of an object that holds the rows is known by its depth and its key; a row's own, by its key.
 _Parents = dict[tuple[int, str], Any]
@@ -112,15 +112,13 @@ class _Columns:
         self.rows, self.cells = self.rows + len(rows), self.cells + sum(sizes)
         self.empty_rows += sizes.count(0)
         width = len(every | self.spool.kinds.keys())
-        if width > _WIDE and self.rows * width > max(_MOST_EMPTY_CELLS, self.cells / _LEAST_FILLED):
+        if width > _WIDE and self.rows * width > max(_MAX_EMPTY_CELLS, self.cells / _MIN_FILLED):
             raise TableError(
                 f"The rows have over {_WIDE:,} different keys, and each has only a few of them. "
                 "Give the rows the same keys, and put any others inside one object."
             )
-        if self.empty_rows > _MOST_EMPTY_ROWS:
-            raise TableError(
-                f"The file has over {_MOST_EMPTY_ROWS:,} empty objects. Each should be a review."
-            )
+        if self.empty_rows > _MAX_EMPTY_ROWS:
+            raise TableError(f"The file has over {_MAX_EMPTY_ROWS:,} empty objects. Each should be a review.")
         for start in range(0, len(rows), step := 1 + BLOCK_CELLS // (len(keys) + 1)):
             piece = rows[start : start + step]
             self.spool.add({key: [row.get(key, ABSENT) for row in piece] for key in keys}, len(piece))
@@ -146,8 +144,8 @@ def _top(batch: Batch) -> list[Any]:
 
 
 def _table(
-    batches: Iterable[tuple[list[_Group], int]], spool: Spool, options: ReadOptions, reading: Reading
-) -> Source:
+    batches: Iterable[tuple[list[_Group], int]], spool: Spool, options: ReadOptions, reading: ReadStatus
+) -> TableStream:
     columns = _Columns(spool)
     for groups, size in batches:
         for block in _blocks(groups, 1 + size // max(sum(len(rows) for _, rows in groups), 1)):
@@ -161,8 +159,8 @@ def _table(
 
 
 def read_json(
-    start: bytes, chunks: Iterator[bytes], options: ReadOptions, reading: Reading, stack: ExitStack
-) -> Source:
+    start: bytes, chunks: Iterator[bytes], options: ReadOptions, reading: ReadStatus, stack: ExitStack
+) -> TableStream:
     batches = (batch for batch in read_values(start, chunks) if batch.values)
     first = next(batches)
     is_document = not first.is_lines and type(first.values[0]) is dict

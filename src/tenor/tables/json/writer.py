@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from tenor.tables.json.objects import JsonObjects
 from tenor.tables.names import distinct
-from tenor.tables.stream import Block
+from tenor.tables.stream import ColumnBatch
 from tenor.tables.writer import Writer
 
 
@@ -19,7 +19,7 @@ class JsonWriter(Writer):
         self._objects = JsonObjects(distinct(schema.names))
         file.write(b"[\n" if as_array else b"")
 
-    def encode(self, block: Block) -> bytes:
+    def encode(self, block: ColumnBatch) -> bytes:
         return self._between.join(self._objects.encode(block))
 
     def write(self, encoded: bytes) -> None:

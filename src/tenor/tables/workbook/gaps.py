@@ -17,9 +17,9 @@ from zipfile import ZipFile, is_zipfile
 
 from tenor.errors import TableError
 
-_LARGE_PART, _MOST_STYLES = 50_000_000, 100_000
+_LARGE_PART, _MAX_STYLES = 50_000_000, 100_000
 # The parts that are read, and how many times its stored size a large one may unpack to. Real sheets reach 20.
-_MOST_EXPANSION = {"worksheets/": 100, "content.xml": 100, "sharedstrings": 30, "workbook.": 1, "styles.": 1}
+_MAX_EXPANSION = {"worksheets/": 100, "content.xml": 100, "sharedstrings": 30, "workbook.": 1, "styles.": 1}
 _ZERO_PADDED = re.compile("00+")
 _REFERENCE = re.compile("([A-Z]{1,3})([0-9]{1,7})")
 # Each starts with plain text, which `re` finds quickly.
@@ -149,8 +149,8 @@ class _OfficeOpenXml(_Zipped):
                 }
                 digits |= {style: len(code) for style, code in found.items() if _ZERO_PADDED.fullmatch(code)}
                 formats = []
-            if len(formats) > _MOST_STYLES:
-                raise TableError(f"The workbook has over {_MOST_STYLES:,} styles. Save the sheet as CSV.")
+            if len(formats) > _MAX_STYLES:
+                raise TableError(f"The workbook has over {_MAX_STYLES:,} styles. Save the sheet as CSV.")
         return digits
 
     def _has(self, title: str, patterns: list[re.Pattern[bytes]]) -> bool:
@@ -183,7 +183,7 @@ def open_package(path: Path) -> Package:
         return Package()
     archive = ZipFile(path)
     for part in archive.infolist():
-        most = next((most for name, most in _MOST_EXPANSION.items() if name in part.filename.lower()), None)
+        most = next((most for name, most in _MAX_EXPANSION.items() if name in part.filename.lower()), None)
         if most and part.file_size > max(_LARGE_PART, most * part.compress_size):
             raise TableError(
                 f"The workbook's part {part.filename[:60]!r} unpacks to {part.file_size // 10**6:,} MB, "

@@ -16,7 +16,7 @@ from tenor.tables.grid import read_grid, top_texts
 from tenor.tables.header import SAMPLE_ROWS, find_header
 from tenor.tables.names import listed, plain_name
 from tenor.tables.rows import cells_at
-from tenor.tables.stream import Reading, ReadOptions, Source
+from tenor.tables.stream import ReadOptions, ReadStatus, TableStream
 from tenor.tables.text_column import Evidence, choose_text
 
 
@@ -80,7 +80,7 @@ def _judge(title: str, top: list[list[str]], options: ReadOptions) -> _Sheet:
     return _Sheet(title, rank * (example is not None), example)
 
 
-def _choose(book: _Workbook, options: ReadOptions, reading: Reading) -> str:
+def _choose(book: _Workbook, options: ReadOptions, reading: ReadStatus) -> str:
     titles: dict[str, bool] = book.receive()
     if options.sheet is not None:
         named = [title for title in titles if plain_name(title) == plain_name(options.sheet)]
@@ -106,6 +106,6 @@ def _choose(book: _Workbook, options: ReadOptions, reading: Reading) -> str:
     return found[0].title
 
 
-def read_workbook(path: Path, options: ReadOptions, reading: Reading, stack: ExitStack) -> Source:
+def read_workbook(path: Path, options: ReadOptions, reading: ReadStatus, stack: ExitStack) -> TableStream:
     with closing(_Workbook(path)) as book:
         return read_grid(book.rows(_choose(book, options, reading)), options, reading, stack)

@@ -15,10 +15,10 @@ import xlsxwriter
 
 from tenor.errors import TableError, no_scratch_space
 from tenor.tables.cells import as_values, cell_text, utf8
-from tenor.tables.stream import Block
+from tenor.tables.stream import ColumnBatch
 from tenor.tables.writer import Writer
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_DIGITS = 1_048_576, 16_384, 32_767, 15
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS, _MAX_DIGITS = 1_048_576, 16_384, 32_767, 15
 _DATE_STYLES = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 _INSTEAD = "Write CSV or Parquet instead."
 
@@ -27,10 +27,8 @@ def _is_exact_number(cell: Any) -> bool:
     if type(cell) is float:
         return math.isfinite(cell)
     if type(cell) is int:
-        return bool(abs(cell) < 10**_MOST_DIGITS)
-    return (
-        type(cell) is Decimal and len(cell.as_tuple().digits) <= _MOST_DIGITS and abs(cell.adjusted()) < 300
-    )
+        return bool(abs(cell) < 10**_MAX_DIGITS)
+    return type(cell) is Decimal and len(cell.as_tuple().digits) <= _MAX_DIGITS and abs(cell.adjusted()) < 300
 
 
 def _fitted(cell: Any) -> Any:
@@ -50,8 +48,8 @@ class ExcelWriter(Writer):
     """Text is always a string cell."""
 
     def __init__(self, file: IO[bytes], schema: pa.Schema) -> None:
-        if len(schema) > _MOST_COLUMNS:
-            raise TableError(f"An XLSX sheet holds {_MOST_COLUMNS:,} columns. {_INSTEAD}")
+        if len(schema) > _MAX_COLUMNS:
+            raise TableError(f"An XLSX sheet holds {_MAX_COLUMNS:,} columns. {_INSTEAD}")
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         settings = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
         # After a failed write, XlsxWriter leaves its archive open, which prints a traceback at exit.
@@ -70,7 +68,7 @@ class ExcelWriter(Writer):
         }
         self.write(self.encode([[name] for name in schema.names]))
 
-    def encode(self, block: Block) -> list[list[Any]]:
+    def encode(self, block: ColumnBatch) -> list[list[Any]]:
         return [
             [cell or None for cell in as_values(column)]
             if isinstance(column, pa.StringArray)
@@ -79,15 +77,15 @@ class ExcelWriter(Writer):
         ]
 
     def write(self, encoded: list[list[Any]]) -> None:
-        if self._row + len(encoded[0]) > _MOST_ROWS:
-            raise TableError(f"An XLSX sheet holds {_MOST_ROWS:,} rows. {_INSTEAD}")
+        if self._row + len(encoded[0]) > _MAX_ROWS:
+            raise TableError(f"An XLSX sheet holds {_MAX_ROWS:,} rows. {_INSTEAD}")
         put = self._put
         try:
             for row, cells in enumerate(zip(*encoded, strict=True), self._row):
                 for column, cell in enumerate(cells):
                     if cell is not None and put[type(cell)](row, column, cell):
                         raise TableError(
-                            f"Row {row:,} has a cell over XLSX's {_MOST_CHARACTERS:,} characters. {_INSTEAD}"
+                            f"Row {row:,} has a cell over XLSX's {_MAX_CHARACTERS:,} characters. {_INSTEAD}"
                         )
         except OSError as error:
             raise no_scratch_space(error) from error

@@ -7,11 +7,11 @@ eight at a time. Neither branches on a token, because a wrong guess costs as muc
 import numpy as np
 
 from tenor._jit.decorators import inlined
-from tenor._jit.int64x8 import Block, first_bytes, gather, load_block, splice, store_block, where_zero
+from tenor._jit.int64x8 import Int64x8, first_bytes, gather, load_vector, splice, store_vector, where_zero
 from tenor._jit.simd import between, bit_length, count_bits, lowest_bit, repeats, shift_right
 from tenor._utils.typing import Array
 from tenor.text.cues import kinds_of
-from tenor.text.hashing import LOWER, short_keys
+from tenor.text.hashing import LOWER, short_hashes
 from tenor.text.tokenizer import utf8 as r
 
 # The masks look two bytes ahead, so the last two of a window's 64 are not decided.
@@ -78,18 +78,25 @@ def find_plain(
 
 
 @inlined
-def _before_apostrophe(apostrophes: Block) -> Block:
+def _before_apostrophe(apostrophes: Int64x8) -> Int64x8:
     """Masks of the bytes before the one whose letter bit is set here; of all bytes if none is."""
     return (apostrophes >> 6) - 1
 
 
 @inlined
 def name_plain(
-    text: Array, cues: Array, keys: Array, token_kinds: Array, starts: Array, ends: Array, at: int, count: int
+    text: Array,
+    cues: Array,
+    hashes: Array,
+    token_kinds: Array,
+    starts: Array,
+    ends: Array,
+    at: int,
+    count: int,
 ) -> None:
     """Give keys and kinds to those that `find_plain` left among the block of tokens from `at`."""
-    start = splice(count - at, load_block(starts, at), 0)
-    size = load_block(ends, at) - start
+    start = splice(count - at, load_vector(starts, at), 0)
+    size = load_vector(ends, at) - start
     low_bytes, high_bytes = first_bytes(size), first_bytes(size - 8)
     low, high = (gather(text, start) | LOWER) & low_bytes, (gather(text, start + 8) | LOWER) & high_bytes
 
@@ -100,6 +107,6 @@ def name_plain(
     low = low & low_kept | (low >> 8 | high << 56) & (low_kept ^ -1)
     high = high & high_kept | high >> 8 & (high_kept ^ -1)
 
-    named, kind = short_keys(low, high), load_block(token_kinds, at)
-    store_block(keys, at, where_zero(kind ^ _UNNAMED, named, load_block(keys, at)))
-    store_block(token_kinds, at, where_zero(kind ^ _UNNAMED, kinds_of(cues, named), kind))
+    named, kind = short_hashes(low, high), load_vector(token_kinds, at)
+    store_vector(hashes, at, where_zero(kind ^ _UNNAMED, named, load_vector(hashes, at)))
+    store_vector(token_kinds, at, where_zero(kind ^ _UNNAMED, kinds_of(cues, named), kind))

@@ -1,15 +1,15 @@
 """Reading what is not prose: HTML and BBCode tags, URLs, e-mail addresses and @names."""
 
-from tenor._jit.decorators import inlined, routine
+from tenor._jit.decorators import inlined, jit_internal
 from tenor._utils.typing import Array
 from tenor.text import kinds
-from tenor.text.cues import BLOCK, DOMAIN, TAG, find_cue
-from tenor.text.hashing import ascii_key
+from tenor.text.cues import BLOCK_TAG, DOMAIN, TAG, find_cue
+from tenor.text.hashing import ascii_hash
 from tenor.text.tokenizer import utf8 as r
 from tenor.text.tokenizer.utf8 import is_alphanumeric, is_letter, read_character, read_name
 
-LINK_KEY = ascii_key("<link>")
-_WWW = ascii_key("www")
+LINK_HASH = ascii_hash("<link>")
+_WWW = ascii_hash("www")
 
 
 @inlined
@@ -26,7 +26,7 @@ def read_tag(text: Array, at: int, size: int, closer: int, cues: Array) -> tuple
         if point == closer:
             if has_words and not has_values:
                 break
-            return (kinds.BREAK if flags & BLOCK else kinds.SKIP), end
+            return (kinds.BREAK if flags & BLOCK_TAG else kinds.SKIP), end
         if point == r.LESS or point == r.OPEN_SQUARE or point < r.BLANK:
             break
         has_words |= point != r.BLANK and point != r.SLASH
@@ -34,7 +34,7 @@ def read_tag(text: Array, at: int, size: int, closer: int, cues: Array) -> tuple
     return kinds.SKIP, 0
 
 
-@routine
+@jit_internal
 def _address_end(text: Array, at: int, with_path: bool) -> int:
     """The end of a host name, or of a whole URL, less the punctuation of the sentence around it."""
     end = at

@@ -9,21 +9,21 @@ from tenor.text import characters as chars
 from tenor.text import kinds
 from tenor.text.characters import class_of, describe, first_of
 from tenor.text.cues import EMOTICON_SALT, KIND, find_cue
-from tenor.text.hashing import FIRST_BYTES, LOWER, ascii_key, short_key
+from tenor.text.hashing import FIRST_BYTES, LOWER, ascii_hash, short_hash
 from tenor.text.tokenizer import utf8 as r
-from tenor.text.tokenizer.utf8 import exact_key, is_alphanumeric, is_digit, read_character
+from tenor.text.tokenizer.utf8 import exact_hash, is_alphanumeric, is_digit, read_character
 
-_GRADES = np.array([ascii_key(f"{grade}/10") for grade in range(11)])
+_GRADES = np.array([ascii_hash(f"{grade}/10") for grade in range(11)])
 # Small counts carry opinion ("1 star", "2 days", "100%"); larger ones only by their size.
-_COUNTS = np.array([ascii_key(str(count)) for count in range(101)])
-_FRACTION, _LARGE = ascii_key("<fraction>"), ascii_key("<large>")
-_BANG, _BANGS, _QUESTION, _QUESTIONS = map(ascii_key, ["!", "!!", "?", "??"])
+_COUNTS = np.array([ascii_hash(str(count)) for count in range(101)])
+_FRACTION, _LARGE = ascii_hash("<fraction>"), ascii_hash("<large>")
+_BANG, _BANGS, _QUESTION, _QUESTIONS = map(ascii_hash, ["!", "!!", "?", "??"])
 _OUT_OF = int.from_bytes(b"out of", "little")
 _FULL_STAR, _YELLOW_STAR, _GLOWING_STAR, _EMPTY_STAR = map(ord, "★⭐🌟☆")
 
 
 @inlined
-def _grade_key(points: float, out_of: int) -> int:
+def _grade_hash(points: float, out_of: int) -> int:
     return int(_GRADES[int(min(points / out_of, 1.0) * 10 + 0.5)])
 
 
@@ -68,19 +68,19 @@ def read_number(text: Array, at: int, characters: Array, cues: Array) -> tuple[i
     before = text[at - 1] if at > 0 else r.BLANK
     if scale and before != r.SLASH:
         below_zero = before == r.HYPHEN and (at == 1 or text[at - 2] == r.BLANK)
-        return _grade_key(0.0 if below_zero else value, scale), kinds.RATING, scale_end
+        return _grade_hash(0.0 if below_zero else value, scale), kinds.RATING, scale_end
     if value > 100:
         return _LARGE, kinds.NUMBER, end
     return (_FRACTION if unit < 1 else _COUNTS[int(value)]), kinds.NUMBER, end
 
 
 @inlined
-def _character_key(point: int) -> int:
-    return short_key(point, 0 if point < 0x80 else 1)
+def _character_hash(point: int) -> int:
+    return short_hash(point, 0 if point < 0x80 else 1)
 
 
 @inlined
-def read_picture(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
+def read_emoji(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
     """The key, kind and end of a run of one emoji, or of a row of stars."""
     first, full, empty, end = read_character(text, at, cues)[0], 0, 0, at
     while True:
@@ -92,22 +92,22 @@ def read_picture(text: Array, at: int, characters: Array, cues: Array) -> tuple[
             break
         end = after
     if full > 0 and full + empty > 1:
-        return _grade_key(float(full), full + empty if empty else 5), kinds.RATING, end
-    return _character_key(first), kinds.EMOJI, end
+        return _grade_hash(float(full), full + empty if empty else 5), kinds.RATING, end
+    return _character_hash(first), kinds.EMOJI, end
 
 
 @inlined
 def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
     """The key of the emoji that the emoticon at `at` stands for, and its end; the end is 0 if it is none."""
     for size in range(4, 1, -1):
-        point = find_cue(cues, exact_key(text, at, size) ^ EMOTICON_SALT)
+        point = find_cue(cues, exact_hash(text, at, size) ^ EMOTICON_SALT)
         if point:
             end, mouth = at + size, text[at + size - 1]
             while text[end] == mouth and mouth != r.BLANK:
                 end += 1
             # "Pros:Design" and "note:(see" have no faces in them.
             if mouth == r.CLOSE_ROUND or not is_alphanumeric(text[end]):
-                return _character_key(point), end
+                return _character_hash(point), end
     return 0, 0
 
 
@@ -120,9 +120,9 @@ def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tu
     if sign != r.DOT and sign != r.BANG and sign != r.QUESTION:
         while point < 0x80 and point != r.BLANK and point != r.AMPERSAND and text[end] == point:
             end += 1
-        key = _character_key(sign)
-        kind = find_cue(cues, key) & KIND
-        return key, (kinds.SIGN if kind == kinds.WORD else kind), end
+        token_hash = _character_hash(sign)
+        kind = find_cue(cues, token_hash) & KIND
+        return token_hash, (kinds.SIGN if kind == kinds.WORD else kind), end
     dots, bangs, questions, after = 0, 0, 0, end
     while class_of(entry) == chars.PUNCTUATION and (sign == r.DOT or sign == r.BANG or sign == r.QUESTION):
         dots += (sign == r.DOT) * (1 if entry >> 4 == sign else 3)
@@ -136,4 +136,4 @@ def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tu
         return (_QUESTION if questions + bangs == 1 else _QUESTIONS), kinds.STOP, end
     if bangs:
         return (_BANG if bangs == 1 else _BANGS), kinds.STOP, end
-    return (kinds.DOT_KEY if dots == 1 else kinds.ELLIPSIS_KEY), kinds.STOP, end
+    return (kinds.DOT_HASH if dots == 1 else kinds.ELLIPSIS_HASH), kinds.STOP, end

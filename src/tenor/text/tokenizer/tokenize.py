@@ -7,7 +7,7 @@ times faster, with the same result.
 from typing import NamedTuple
 
 from tenor._jit.decorators import inlined
-from tenor._jit.int64x8 import BLOCK
+from tenor._jit.int64x8 import LANES
 from tenor._utils.typing import Array
 from tenor.text import characters as chars
 from tenor.text import kinds
@@ -15,8 +15,8 @@ from tenor.text.characters import class_of, describe
 from tenor.text.cues import KIND, find_cue
 from tenor.text.tokenizer import utf8 as r
 from tenor.text.tokenizer.ascii_path import find_plain, name_plain
-from tenor.text.tokenizer.markup import LINK_KEY, read_link, read_tag
-from tenor.text.tokenizer.symbols import read_emoticon, read_number, read_picture, read_punctuation
+from tenor.text.tokenizer.markup import LINK_HASH, read_link, read_tag
+from tenor.text.tokenizer.symbols import read_emoji, read_emoticon, read_number, read_punctuation
 from tenor.text.tokenizer.words import read_word
 
 # Empty tokens come first, so that n-grams can look back without a test.
@@ -26,7 +26,7 @@ FIRST_TOKEN = 2
 class Tokens(NamedTuple):
     """Buffers for one text's tokens, from FIRST_TOKEN on."""
 
-    keys: Array  # int64
+    hashes: Array  # int64
     kinds: Array  # uint8
     negated: Array  # uint8
     starts: Array  # int32 byte offsets
@@ -57,14 +57,14 @@ def read_any(
     """Read the token at `at`, whatever it is. Returns its end, the count and its kind."""
     point, after = r.read_character(text, at, cues)
     sort = class_of(describe(characters, point))
-    key, kind, end = 0, kinds.SKIP, 0
+    token_hash, kind, end = 0, kinds.SKIP, 0
     if sort == chars.LETTER or sort == chars.UNSPACED:
-        key, end = read_word(text, at, characters, cues, tokens.spelling, hashtag)
-        kind = find_cue(cues, key) & KIND
+        token_hash, end = read_word(text, at, characters, cues, tokens.spelling, hashtag)
+        kind = find_cue(cues, token_hash) & KIND
     elif sort == chars.DIGIT:
-        key, kind, end = read_number(text, at, characters, cues)
-    elif sort == chars.PICTURE:
-        key, kind, end = read_picture(text, at, characters, cues)
+        token_hash, kind, end = read_number(text, at, characters, cues)
+    elif sort == chars.EMOJI:
+        token_hash, kind, end = read_emoji(text, at, characters, cues)
     elif sort != chars.PUNCTUATION:
         kind, end = (kinds.BREAK if sort == chars.NEWLINE else kinds.SKIP), after
     else:
@@ -72,17 +72,17 @@ def read_any(
             kind, end = read_tag(text, after, size, point + 2, cues)  # each closer is two past its opener
         elif point == r.DOT or point == r.COLON or point == r.AT:
             touches = count > FIRST_TOKEN and tokens.ends[count - 1] == at and r.is_alphanumeric(text[at - 1])
-            key, kind = LINK_KEY, kinds.LINK
+            token_hash, kind = LINK_HASH, kinds.LINK
             end = read_link(text, at, tokens.starts[count - 1] if touches else -1, cues)
             if end:
                 at, count = _link_start(text, at, tokens, count)
         if end == 0 and (r.COLON <= point <= r.CARET or point == r.HYPHEN or point == r.OPEN_ROUND):
-            key, end = read_emoticon(text, at, cues)
+            token_hash, end = read_emoticon(text, at, cues)
             kind = kinds.EMOJI
         if end == 0:
-            key, kind, end = read_punctuation(text, at, characters, cues)
+            token_hash, kind, end = read_punctuation(text, at, characters, cues)
     if kind != kinds.SKIP:
-        tokens.keys[count], tokens.kinds[count] = key, kind
+        tokens.hashes[count], tokens.kinds[count] = token_hash, kind
         tokens.starts[count], tokens.ends[count] = at, min(end, size)
         count += 1
     return end, count, kind
@@ -101,6 +101,6 @@ def tokenize(text: Array, size: int, characters: Array, cues: Array, tokens: Tok
         at, count, kind = read_any(text, at, size, characters, cues, tokens, count, hashtag)
         # "#NeverAgain" is two words.
         hashtag = (sign == r.HASH or (hashtag and kind != kinds.SKIP)) and r.is_letter(text[at])
-    for at in range(FIRST_TOKEN, count, BLOCK):
-        name_plain(text, cues, tokens.keys, tokens.kinds, tokens.starts, tokens.ends, at, count)
+    for at in range(FIRST_TOKEN, count, LANES):
+        name_plain(text, cues, tokens.hashes, tokens.kinds, tokens.starts, tokens.ends, at, count)
     return count

@@ -4,11 +4,11 @@ Every function here and in the readers built on it may look up to PADDING bytes 
 where the scanner has put spaces.
 """
 
-from tenor._jit.decorators import inlined, routine
+from tenor._jit.decorators import inlined, jit_internal
 from tenor._jit.simd import load8
 from tenor._utils.typing import Array
 from tenor.text.cues import ENTITY_SALT, GARBLED_SALT, find_cue
-from tenor.text.hashing import FIRST_BYTES, LOWER, short_key
+from tenor.text.hashing import FIRST_BYTES, LOWER, short_hash
 
 PADDING = 96
 
@@ -45,22 +45,22 @@ def is_alphanumeric(byte: int) -> bool:
 
 
 @inlined
-def exact_key(text: Array, at: int, size: int) -> int:
+def exact_hash(text: Array, at: int, size: int) -> int:
     """The key of up to 8 bytes as they stand."""
-    return short_key(load8(text, at) & FIRST_BYTES[0, size], 0)
+    return short_hash(load8(text, at) & FIRST_BYTES[0, size], 0)
 
 
-@routine
+@jit_internal
 def read_name(text: Array, at: int) -> tuple[int, int]:
     """The lower-case key and the end of up to 16 ASCII letters and digits."""
     size = 0
     while size < 16 and is_alphanumeric(text[at + size]):
         size += 1
     low = (load8(text, at) | LOWER) & FIRST_BYTES[0, size]
-    return short_key(low, (load8(text, at + 8) | LOWER) & FIRST_BYTES[1, size]), at + size
+    return short_hash(low, (load8(text, at + 8) | LOWER) & FIRST_BYTES[1, size]), at + size
 
 
-@routine
+@jit_internal
 def _read_entity(text: Array, at: int, cues: Array) -> tuple[int, int]:
     """The code point and the end of an entity whose name starts at `at`; 0 if there is none."""
     numeric = text[at] == HASH
@@ -71,7 +71,7 @@ def _read_entity(text: Array, at: int, cues: Array) -> tuple[int, int]:
     if text[end] != SEMICOLON:
         return 0, at
     if not numeric:
-        return find_cue(cues, exact_key(text, first, end - first) ^ ENTITY_SALT), end + 1
+        return find_cue(cues, exact_hash(text, first, end - first) ^ ENTITY_SALT), end + 1
     hexadecimal = text[first] | 0x20 == LOWER_X
     point = 0
     for place in range(first + hexadecimal, end):
@@ -104,7 +104,7 @@ def _read_utf8(text: Array, at: int) -> tuple[int, int]:
     return point, end
 
 
-@routine
+@jit_internal
 def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
     point, end = _read_utf8(text, at)
     # A loop, because scrapers often escape twice: "&amp;#39;".
@@ -118,7 +118,7 @@ def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
         mended, after = point & 0x3F >> _following(point), end
         for _ in range(_following(point)):
             part, after = _read_utf8(text, after)
-            byte = part if part < 0x100 else find_cue(cues, short_key(part, 0) ^ GARBLED_SALT)
+            byte = part if part < 0x100 else find_cue(cues, short_hash(part, 0) ^ GARBLED_SALT)
             if byte & 0xC0 != 0x80:
                 return point, end
             mended = mended << 6 | byte & 0x3F

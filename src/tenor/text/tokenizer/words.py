@@ -1,12 +1,12 @@
 """Reading one word of any script, and normalising its case, apostrophes and elongation."""
 
-from tenor._jit.decorators import inlined, routine
+from tenor._jit.decorators import inlined, jit_internal
 from tenor._jit.simd import shift_right
 from tenor._utils.typing import Array
 from tenor.text import characters as chars
 from tenor.text.characters import class_of, describe, first_of
 from tenor.text.cues import DOUBLED, find_cue
-from tenor.text.hashing import spelling_key
+from tenor.text.hashing import spelling_hash
 from tenor.text.tokenizer.utf8 import APOSTROPHE, is_letter, is_lower, is_upper, read_character
 
 # Letters past this many bytes do not change a word's key.
@@ -33,10 +33,10 @@ def _spell(spelling: Array, size: int, entry: int) -> int:
     return size
 
 
-@routine
-def _shrunk_key(spelling: Array, size: int, cues: Array) -> int:
+@jit_internal
+def _shrunk_hash(spelling: Array, size: int, cues: Array) -> int:
     """The key of a word whose elongated letters have been cut to three, with each cut to two or one."""
-    key = 0
+    token_hash = 0
     for keep in range(2, 0, -1):
         at, length = 0, 0
         while at < size:
@@ -47,10 +47,10 @@ def _shrunk_key(spelling: Array, size: int, cues: Array) -> int:
                 spelling[_SHRUNK + length] = letter
                 length += 1
             at += step
-        key = spelling_key(spelling[_SHRUNK:], length)
-        if find_cue(cues, key) & DOUBLED:
+        token_hash = spelling_hash(spelling[_SHRUNK:], length)
+        if find_cue(cues, token_hash) & DOUBLED:
             break
-    return key
+    return token_hash
 
 
 @inlined
@@ -86,5 +86,5 @@ def read_word(
             break
     # "AAA" and "III" are not elongations.
     return (
-        _shrunk_key(spelling, size, cues) if elongated and size > 3 else spelling_key(spelling, size)
+        _shrunk_hash(spelling, size, cues) if elongated and size > 3 else spelling_hash(spelling, size)
     ), end

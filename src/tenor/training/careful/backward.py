@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenor._jit.decorators import inlined, routine
+from tenor._jit.decorators import inlined, jit_internal
 from tenor._jit.matvec import aligned, multiplier, pack
 from tenor._utils.typing import Array
 from tenor.stages.careful.bilstm import Memory, quick_tanh, to_fixed
@@ -106,7 +106,7 @@ def _step_back(back: Backward, step: Array, before: Array, kept: float, token: i
         back.vectors[token, unit] += back.sums[UNITS + unit]
 
 
-@routine
+@jit_internal
 def backpropagate(back: Backward, clauses: Clauses, count: int, memory: Memory) -> None:
     """From `back.outputs`, fill `back.vectors`. The clauses' tokens must start at 0 and have no gaps."""
     back.vectors[: clauses.ends[count - 1]] = 0

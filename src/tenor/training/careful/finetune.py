@@ -10,7 +10,7 @@ from tenor._utils.parallel import checkpoint
 from tenor._utils.typing import Array
 from tenor.crf.hcrf import sigmoid
 from tenor.stages.careful import weights as w
-from tenor.stages.careful.bilstm import Memory, Network, build_network, new_memory, read_clauses
+from tenor.stages.careful.bilstm import Memory, Network, build_network, encode_clauses, new_memory
 from tenor.stages.careful.review_head import attention, averages
 from tenor.stages.careful.vocabulary import ROW, UNKNOWN, fill_table, rows_of
 from tenor.stages.careful.weights import EMBEDDING_ONE, WIDTH, CarefulWeights, Judgement, Layers
@@ -21,10 +21,10 @@ from tenor.training.careful.backward import Backward, backpropagate, new_backwar
 from tenor.training.examples import Examples
 from tenor.training.fast.language_id import word_counts
 from tenor.training.fast.sgd import next_random
-from tenor.training.hcrf_loss import Lesson, chain_logits, new_lesson
+from tenor.training.hcrf_loss import GradientBuffers, chain_logits, new_gradient_buffers
 
 
-class Pace(NamedTuple):
+class FinetuneConfig(NamedTuple):
     epochs: int = 8
     rate: float = 3.0
     inertia: float = 3.0
@@ -32,11 +32,11 @@ class Pace(NamedTuple):
     word_dropout: float = 0.2
 
 
-PACE = Pace()
+PACE = FinetuneConfig()
 # Fewer epochs keep a large file within this many tokens. Longer reviews are left to the fast stage.
-_MOST_VISITS, _LONGEST = 25_000_000, 5000
+_MAX_VISITS, _LONGEST = 25_000_000, 5000
 _STRIDE = 256
-_LEAST_USES, _MOST_NEW_WORDS, _NEVER_HIDDEN, _MASKS = 3, 20_000, 100, 1024
+_MIN_USES, _MAX_NEW_WORDS, _NEVER_HIDDEN, _MASKS = 3, 20_000, 100, 1024
 
 
 class _Words(NamedTuple):
@@ -53,7 +53,7 @@ class _Work(NamedTuple):
     clauses: Clauses
     memory: Memory
     back: Backward
-    lesson: Lesson
+    lesson: GradientBuffers
     offsets: Array
     logit: Array
     counts: Array
@@ -113,7 +113,7 @@ def _learn(
     order: Array,
     seeds: Array,
     first: int,
-    pace: Pace,
+    pace: FinetuneConfig,
     middles: bool,
     judgement: Judgement,
     words: _Words,
@@ -123,7 +123,7 @@ def _learn(
     for visit in range(first, min(first + _STRIDE, len(order))):
         row = order[visit]
         count = _present(examples.corpus, row, seeds[visit], pace.word_dropout, words, work)
-        read_clauses(work.network, work.clauses, count, work.memory)
+        encode_clauses(work.network, work.clauses, count, work.memory)
         _set_slopes(judgement, count, examples.labels[row], examples.weights[row], middles, work)
         backpropagate(work.back, work.clauses, count, work.memory)
         for token in range(work.clauses.ends[count - 1]):
@@ -138,15 +138,15 @@ def _learn(
 
 
 def _with_new_words(layers: Layers, corpus: Corpus) -> Layers:
-    keys, counts = word_counts(corpus)
-    new = (rows_of(layers.words, keys) == UNKNOWN) & (counts >= _LEAST_USES)
-    keys = keys[new][np.argsort(-counts[new], kind="stable")][
-        : min(_MOST_NEW_WORDS, ROW - len(layers.embeddings))
+    hashes, counts = word_counts(corpus)
+    new = (rows_of(layers.words, hashes) == UNKNOWN) & (counts >= _MIN_USES)
+    hashes = hashes[new][np.argsort(-counts[new], kind="stable")][
+        : min(_MAX_NEW_WORDS, ROW - len(layers.embeddings))
     ]
     table = layers.words.copy()
-    fill_table(table, keys, len(layers.embeddings) + np.arange(len(keys)))
+    fill_table(table, hashes, len(layers.embeddings) + np.arange(len(hashes)))
     return layers._replace(
-        words=table, embeddings=np.vstack([layers.embeddings, layers.embeddings[[UNKNOWN] * len(keys)]])
+        words=table, embeddings=np.vstack([layers.embeddings, layers.embeddings[[UNKNOWN] * len(hashes)]])
     )
 
 
@@ -157,18 +157,18 @@ def new_work(layers: Layers, judgement: Judgement, tokens: int) -> _Work:
         Clauses(np.empty(tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens, np.uint8)),
         new_memory(tokens, tokens, taped=True),
         new_backward(layers, tokens, tokens),
-        new_lesson(tokens),
+        new_gradient_buffers(tokens),
         np.zeros(2, np.int64),
         np.empty(1),
         np.empty((1, judgement.transitions.size)),
     )
 
 
-def adapt_careful(base: CarefulWeights, examples: Examples, seed: int) -> CarefulWeights:
+def finetune_careful(base: CarefulWeights, examples: Examples, seed: int) -> CarefulWeights:
     corpus, random, pace = examples.corpus, np.random.default_rng(seed), PACE
     layers, sizes = _with_new_words(base.layers, corpus), np.diff(corpus.clauses[corpus.texts])
     words = _Words(
-        rows_of(layers.words, corpus.keys),
+        rows_of(layers.words, corpus.hashes),
         layers.embeddings / np.float32(EMBEDDING_ONE),
         np.full(len(layers.embeddings), pace.inertia, np.float32),
         (random.random((_MASKS, WIDTH)) > pace.dropout) / np.float32(1 - pace.dropout),
@@ -176,7 +176,7 @@ def adapt_careful(base: CarefulWeights, examples: Examples, seed: int) -> Carefu
     )
     usable = np.flatnonzero((sizes > 0) & (sizes <= _LONGEST))
     order = np.concatenate([random.permutation(usable) for _ in range(pace.epochs)])
-    order = order[sizes[order].cumsum() <= _MOST_VISITS]
+    order = order[sizes[order].cumsum() <= _MAX_VISITS]
     middles = not np.isin(examples.labels, (POSITIVE, NEGATIVE)).all()
     judgement = Judgement(*map(np.array, base.judgement))
     work = new_work(Layers(*map(np.array, layers)), judgement, _LONGEST)

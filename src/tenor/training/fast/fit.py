@@ -6,9 +6,9 @@ from tenor._utils.typing import Array
 from tenor.stages.fast import table as slots
 from tenor.stages.fast.weights import FastWeights
 from tenor.stages.heads import HEAD_SHAPE
-from tenor.training.fast.sgd import Learned, Schedule, descend, first_transitions
+from tenor.training.fast.sgd import Learned, SgdConfig, descend, first_transitions
 from tenor.training.fast.vocabulary import Vocabulary, choose_vocabulary
-from tenor.training.shards import Material
+from tenor.training.shards import ShardedExamples
 
 
 def _pack(vocabulary: Vocabulary, weights: Array, familiarity: Array) -> tuple[Array, Array]:
@@ -21,14 +21,14 @@ def _pack(vocabulary: Vocabulary, weights: Array, familiarity: Array) -> tuple[A
     entries = lanes.view(np.int64).ravel()
     placed = (vocabulary.slots >= 0) & (entries != 0)
     table = np.zeros_like(vocabulary.table)
-    table[vocabulary.slots[placed]] = (entries | vocabulary.keys & slots.FINGERPRINT)[placed]
+    table[vocabulary.slots[placed]] = (entries | vocabulary.hashes & slots.FINGERPRINT)[placed]
     return table, steps
 
 
 def fit_weights(
-    material: Material,
+    material: ShardedExamples,
     familiar: tuple[Array, Array],
-    schedule: Schedule,
+    schedule: SgdConfig,
     table_size: int,
     least: int,
     seed: int,
@@ -39,7 +39,7 @@ def fit_weights(
     `familiar` holds the keys of the language's words, commonest first, and their FAMILIARITY lanes.
     """
     vocabulary = choose_vocabulary(material.sample, familiar[0], table_size, least)
-    start = Learned(np.zeros((len(vocabulary.keys), 3)), first_transitions())
+    start = Learned(np.zeros((len(vocabulary.hashes), 3)), first_transitions())
     weights, transitions = descend(
         material.parts(vocabulary.table), start, vocabulary.paces, schedule, seed, threads
     )

@@ -19,26 +19,26 @@ _LENGTH_SHARE, _LETTERS = 0.1, 12.0
 
 
 def word_counts(corpus: Corpus) -> tuple[Array, Array]:
-    return np.unique(corpus.keys[corpus.kinds <= kinds.NEGATOR], return_counts=True)
+    return np.unique(corpus.hashes[corpus.kinds <= kinds.NEGATOR], return_counts=True)
 
 
 def familiar_words(corpus: Corpus, foreign: Corpus, least: int) -> tuple[Array, Array]:
     """The keys of the words seen `least` times or more, commonest first, and their FAMILIARITY lanes."""
-    keys, counts = word_counts(corpus)
+    hashes, counts = word_counts(corpus)
     ours = counts[counts >= least] / counts.sum()
-    keys = keys[counts >= least]
+    hashes = hashes[counts >= least]
     foreign_keys, foreign_counts = word_counts(foreign)
-    sampled = look_up(foreign_keys, foreign_counts / max(foreign_counts.sum(), 1), keys)
+    sampled = look_up(foreign_keys, foreign_counts / max(foreign_counts.sum(), 1), hashes)
 
-    lengths = np.zeros(len(keys))
-    for start in range(0, len(corpus.keys), 1 << 22):
+    lengths = np.zeros(len(hashes))
+    for start in range(0, len(corpus.hashes), 1 << 22):
         block = slice(start, start + (1 << 22))
-        seen, first = np.unique(corpus.keys[block], return_index=True)
+        seen, first = np.unique(corpus.hashes[block], return_index=True)
         spans = (corpus.ends[block] - corpus.starts[block])[first]
-        lengths = np.where(lengths == 0, look_up(seen, spans, keys), lengths)
+        lengths = np.where(lengths == 0, look_up(seen, spans, hashes), lengths)
     at_random = _LENGTH_SHARE * _LETTERS**-lengths
 
     theirs = _BORROWED * ours + _SAMPLED * sampled + (1 - _BORROWED - _SAMPLED) * at_random
     lanes = np.round((np.log(ours / theirs) - UNKNOWN_WORD) / FAMILIARITY_STEP).clip(0, 127)
     order = np.argsort(-ours, kind="stable")
-    return keys[order], lanes[order].astype(np.int8)
+    return hashes[order], lanes[order].astype(np.int8)

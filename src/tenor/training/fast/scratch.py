@@ -4,22 +4,22 @@ import numpy as np
 
 from tenor.cascade.cascade import Cascade
 from tenor.stages.heads import HEAD_SHAPE
-from tenor.text.scanner import current_alphabet
+from tenor.text.scanner import english_scanner
 from tenor.training.fast.fit import fit_weights
 from tenor.training.fast.language_id import word_counts
-from tenor.training.fast.sgd import Schedule
-from tenor.training.shards import Rows, material_of
+from tenor.training.fast.sgd import SgdConfig
+from tenor.training.shards import Rows, shard_examples
 
-_LEAST_TEXTS, _MOST_SLOTS = 2, 1 << 21
+_MIN_TEXTS, _MAX_SLOTS = 2, 1 << 21
 # Until it is calibrated, the head takes the logit at its word, and rules out neutral and mixed.
 _HEAD = np.zeros(HEAD_SHAPE)
 _HEAD[0, 0], _HEAD[1:, -1] = 1, -8
 
 
-def _schedule(tokens: int) -> Schedule:
+def _schedule(tokens: int) -> SgdConfig:
     """Less text needs longer steps, and leaves time for more runs."""
     rate, runs = np.clip(0.6 * (5e6 / tokens) ** 0.5, 0.6, 2.5), np.clip(12e6 // tokens, 1, 6)
-    return Schedule(
+    return SgdConfig(
         int(runs),
         epochs=5 if tokens < 5e6 else 4,
         polarity_rate=float(rate),
@@ -30,14 +30,14 @@ def _schedule(tokens: int) -> Schedule:
 
 
 def from_scratch(rows: Rows, seed: int, threads: int) -> Cascade:
-    alphabet = current_alphabet()
-    material = material_of(rows, alphabet)
-    slots = min(1 << len(material.sample.corpus.keys).bit_length() + 3, _MOST_SLOTS)
+    scanner = english_scanner()
+    material = shard_examples(rows, scanner)
+    slots = min(1 << len(material.sample.corpus.hashes).bit_length() + 3, _MAX_SLOTS)
     # A few thousand rows show only part of a language, so every known word counts fully for it.
-    keys, counts = word_counts(material.sample.corpus)
-    words = keys[np.argsort(-counts, kind="stable")][: slots // 8]
+    hashes, counts = word_counts(material.sample.corpus)
+    words = hashes[np.argsort(-counts, kind="stable")][: slots // 8]
     familiar = words, np.full(len(words), 127)
     weights = fit_weights(
-        material, familiar, _schedule(len(material.sample.corpus.keys)), slots, _LEAST_TEXTS, seed, threads
+        material, familiar, _schedule(len(material.sample.corpus.hashes)), slots, _MIN_TEXTS, seed, threads
     )
-    return Cascade(alphabet, weights._replace(head=_HEAD))
+    return Cascade(scanner, weights._replace(head=_HEAD))

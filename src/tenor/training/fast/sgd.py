@@ -16,13 +16,13 @@ from tenor.crf.hcrf import AGREES, LIMIT, REVERSES, TRANSITIONS_SHAPE, clause_sc
 from tenor.stages.heads import MIXED
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.training.examples import UNLABELLED, Examples
-from tenor.training.hcrf_loss import Lesson, new_lesson, review_gradient
+from tenor.training.hcrf_loss import GradientBuffers, new_gradient_buffers, review_gradient
 
 # The columns of a feature's row, after its three weights. One row is half a cache line.
 _POLARITY_SQUARES, _GATE_SQUARES, _PACE, _COLUMNS = 3, 4, 5, 8
 
 
-class Schedule(NamedTuple):
+class SgdConfig(NamedTuple):
     runs: int = 1  # whose weights are averaged
     epochs: int = 3
     polarity_rate: float = 2.8
@@ -41,7 +41,7 @@ class Learned(NamedTuple):
 
 
 # Makes some of the examples and their tokens' feature numbers, so that not all need be in memory.
-Part = Callable[[], tuple[Examples, Array]]
+Shard = Callable[[], tuple[Examples, Array]]
 
 
 class _State(NamedTuple):
@@ -60,7 +60,7 @@ def next_random(seed: int) -> int:
 
 @inlined
 def _sum_clauses(
-    bounds: Array, numbers: Array, dropout: float, seed: int, state: _State, lesson: Lesson
+    bounds: Array, numbers: Array, dropout: float, seed: int, state: _State, lesson: GradientBuffers
 ) -> None:
     count, below = 0, int(dropout * 256)
     for clause in range(len(bounds) - 1):
@@ -82,7 +82,7 @@ def _sum_clauses(
 
 @inlined
 def _step(
-    bounds: Array, weight: float, rate: float, schedule: Schedule, state: _State, lesson: Lesson
+    bounds: Array, weight: float, rate: float, schedule: SgdConfig, state: _State, lesson: GradientBuffers
 ) -> None:
     for clause in range(len(bounds) - 1):
         scale = weight * clause_scale(bounds[clause + 1] - bounds[clause]) / (1 - schedule.dropout)
@@ -115,9 +115,9 @@ def _epoch(
     order: Array,
     seeds: Array,
     rates: Array,
-    schedule: Schedule,
+    schedule: SgdConfig,
     state: _State,
-    lesson: Lesson,
+    lesson: GradientBuffers,
 ) -> None:
     corpus = examples.corpus
     for visit in range(len(order)):
@@ -150,7 +150,7 @@ def first_transitions() -> Array:
 
 
 def _run(
-    parts: Sequence[Part], start: Learned, paces: Array, schedule: Schedule, random: np.random.Generator
+    parts: Sequence[Shard], start: Learned, paces: Array, schedule: SgdConfig, random: np.random.Generator
 ) -> Learned:
     features = np.zeros((len(paces), _COLUMNS), np.float32)
     features[:, :3], features[:, [_POLARITY_SQUARES, _GATE_SQUARES]] = start.weights, 1
@@ -165,13 +165,20 @@ def _run(
         state = _State(features, transitions, transition_squares, kept, kept_ends)
         seeds, rates = random.integers(1 << 63, size=rows), np.linspace(first_rate, last_rate, rows)
         _epoch(
-            examples, numbers, random.permutation(rows), seeds, rates, schedule, state, new_lesson(clauses)
+            examples,
+            numbers,
+            random.permutation(rows),
+            seeds,
+            rates,
+            schedule,
+            state,
+            new_gradient_buffers(clauses),
         )
     return Learned(features[:, :3], transitions)
 
 
 def descend(
-    parts: Sequence[Part], start: Learned, paces: Array, schedule: Schedule, seed: int, threads: int
+    parts: Sequence[Shard], start: Learned, paces: Array, schedule: SgdConfig, seed: int, threads: int
 ) -> Learned:
     """The mean of the schedule's runs, each from `start`. An epoch takes the parts in turn."""
     run = partial(_run, parts, start, paces, schedule)

@@ -5,27 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._jit.int64x8 import BLOCK, store_block
+from tenor._jit.int64x8 import LANES, store_vector
 from tenor._utils.typing import Array
-from tenor.stages.fast.features import NEGATED, ngram_keys
+from tenor.stages.fast.features import NEGATED, ngram_hashes
 from tenor.stages.fast.table import FINGERPRINT, FINGERPRINT_BITS, find, home
 from tenor.stages.heads import NEGATIVE, POSITIVE
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus
-from tenor.text.hashing import places_in
+from tenor.text.hashing import indices_in
 from tenor.training.examples import Examples
 
 # An occurrence is one int64 that sorts by n-gram: the bits of its key that the table reads, then its row.
 _ROW_BITS = 25
-KEY_MASK = (1 << 63 - _ROW_BITS) - 1
+HASH_MASK = (1 << 63 - _ROW_BITS) - 1
 _SORTED_AT_ONCE = 1 << 25
 
 
 class Vocabulary(NamedTuple):
-    """Feature i > 0 has the key `keys[i]` and the slot `slots[i]`. Feature 0 stands for all others."""
+    """Feature i > 0 has the key `hashes[i]` and the slot `slots[i]`. Feature 0 stands for all others."""
 
     table: Array  # its slots hold feature numbers in place of weights
-    keys: Array
+    hashes: Array
     slots: Array
     paces: Array  # how fast each feature learns
 
@@ -41,15 +41,15 @@ def _list_features(corpus: Corpus, row: int, index: Array, features: Array) -> t
         first, end = corpus.clauses[clause], corpus.clauses[clause + 1]
         if corpus.links[clause] != SAME_SENTENCE:
             sentence = first
-        for at in range(first, end, BLOCK):
-            keys = ngram_keys(corpus.keys, corpus.negated, at, sentence, end)
-            for order, block in enumerate(find(index, keys) if len(index) else keys):
-                store_block(features[order], at - offset, block)
+        for at in range(first, end, LANES):
+            hashes = ngram_hashes(corpus.hashes, corpus.negated, at, sentence, end)
+            for order, block in enumerate(find(index, hashes) if len(index) else hashes):
+                store_vector(features[order], at - offset, block)
     return offset, corpus.clauses[corpus.texts[row + 1]] - offset
 
 
 def _scratch(corpus: Corpus) -> Array:
-    return np.empty((3, np.diff(corpus.clauses[corpus.texts]).max(initial=0) + BLOCK), np.int64)
+    return np.empty((3, np.diff(corpus.clauses[corpus.texts]).max(initial=0) + LANES), np.int64)
 
 
 @kernel
@@ -59,7 +59,7 @@ def _collect(corpus: Corpus, part: int, parts: int, features: Array, found: Arra
     for row in range(len(corpus.texts) - 1):
         for token in range(_list_features(corpus, row, found[:0], features)[1]):
             for order in range(3):
-                key = features[order, token] & KEY_MASK
+                key = features[order, token] & HASH_MASK
                 found[count] = key << _ROW_BITS | row
                 count += key & parts - 1 == part
     return count
@@ -91,25 +91,25 @@ def _tally(found: Array, labels: Array, weights: Array, least: int, tallies: Arr
 
 def count_ngrams(examples: Examples, least: int) -> tuple[Array, Array]:
     """The sorted keys of the n-grams in `least` texts or more, and their tallies."""
-    corpus, keys, tallies = examples.corpus, [], []
-    parts = 1 << (3 * len(corpus.keys) // _SORTED_AT_ONCE).bit_length()
-    found = np.empty(3 * len(corpus.keys) + 1, np.int64)  # only about one share of it is touched
+    corpus, hashes, tallies = examples.corpus, [], []
+    parts = 1 << (3 * len(corpus.hashes) // _SORTED_AT_ONCE).bit_length()
+    found = np.empty(3 * len(corpus.hashes) + 1, np.int64)  # only about one share of it is touched
     for part in range(parts):
         share = found[: _collect(corpus, part, parts, _scratch(corpus), found)]
         share.sort()
         tally = np.empty((len(share) // least, 4))
         kept = _tally(share, examples.labels, examples.weights, least, tally)
-        keys.append(share[:kept].copy())
+        hashes.append(share[:kept].copy())
         tallies.append(tally[:kept].copy())
-    order = np.argsort(np.concatenate(keys))
-    return np.concatenate(keys)[order], np.concatenate(tallies)[order]
+    order = np.argsort(np.concatenate(hashes))
+    return np.concatenate(hashes)[order], np.concatenate(tallies)[order]
 
 
 @kernel
-def _place(keys: Array, words: int, index: Array, slots: Array) -> None:
+def _place(hashes: Array, words: int, index: Array, slots: Array) -> None:
     """Give each key, in order, a free slot or -1. The first `words` keys have two places to try."""
-    for feature in range(1, len(keys)):
-        key, slot = keys[feature], home(index, keys[feature])
+    for feature in range(1, len(hashes)):
+        key, slot = hashes[feature], home(index, hashes[feature])
         if index[slot] and feature <= words:
             slot ^= 1
         # Twin fingerprints side by side would be found together.
@@ -125,29 +125,29 @@ def _place(keys: Array, words: int, index: Array, slots: Array) -> None:
 
 def rank_ngrams(examples: Examples, least: int) -> tuple[Array, Array, Array]:
     """The n-grams in `least` texts or more: sorted keys, their paces, and the keys, most telling first."""
-    keys, tallies = count_ngrams(examples, least)
+    hashes, tallies = count_ngrams(examples, least)
     texts, positive, negative, uses = tallies.T
     ratios = np.log((positive + 1) / (positive + 1).sum()) - np.log((negative + 1) / (negative + 1).sum())
     # Features that Naive Bayes finds telling move faster (Wang and Manning 2012), which regularises the rest.
     # Those that repeat within a text, as names do, move slower, since each use counts.
     paces = (np.abs(ratios) + 0.1) * (texts / uses) ** 2
-    return keys, paces, keys[np.argsort(-(np.abs(ratios) + 0.1) * texts, kind="stable")]
+    return hashes, paces, hashes[np.argsort(-(np.abs(ratios) + 0.1) * texts, kind="stable")]
 
 
 def choose_vocabulary(examples: Examples, words: Array, size: int, least: int) -> Vocabulary:
     """Fill a table of `size` slots: first `words`, plain and negated, then the most telling n-grams."""
-    keys, paces, ranked = rank_ngrams(examples, least)
-    words = np.concatenate([words, words ^ NEGATED]) & KEY_MASK
+    hashes, paces, ranked = rank_ngrams(examples, least)
+    words = np.concatenate([words, words ^ NEGATED]) & HASH_MASK
     chosen = np.concatenate([[0], words, ranked[~np.isin(ranked, words)][: size * 3 // 2]])
     index, slots = np.zeros(size, np.int64), np.full(len(chosen), -1)
     _place(chosen, len(words), index, slots)
-    return Vocabulary(index, chosen, slots, look_up(keys, paces, chosen))
+    return Vocabulary(index, chosen, slots, look_up(hashes, paces, chosen))
 
 
-def look_up(keys: Array, values: Array, wanted: Array) -> Array:
-    """The value of each wanted key among sorted `keys`, or 0."""
+def look_up(hashes: Array, values: Array, wanted: Array) -> Array:
+    """The value of each wanted key among sorted `hashes`, or 0."""
     order, found = np.argsort(wanted), np.empty(len(wanted), values.dtype)
-    found[order] = np.append(values, 0)[places_in(keys, wanted[order])]  # in order, searches hit the cache
+    found[order] = np.append(values, 0)[indices_in(hashes, wanted[order])]  # in order, searches hit the cache
     return found
 
 
@@ -162,6 +162,6 @@ def _number(corpus: Corpus, index: Array, features: Array, numbers: Array) -> No
 
 def number_features(corpus: Corpus, index: Array) -> Array:
     """The feature numbers of each token, (tokens, 3), found as scoring finds them."""
-    numbers = np.empty((len(corpus.keys), 3), np.int32)
+    numbers = np.empty((len(corpus.hashes), 3), np.int32)
     _number(corpus, index, _scratch(corpus), numbers)
     return numbers
