@@ -5,7 +5,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 import tenor
 from benchmarks.common import arguments, print_table
 from recipes.corpora import labelled_reviews
-from recipes.sentences import Reviews, answers, figures, fit_clause_head
+from recipes.sentences import Reviews, fit_sentence_head, predict_sentences, sentence_metrics
 from tenor.model.model import cascade_of
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 
@@ -16,8 +16,8 @@ def _cross_validated(folds: list[Reviews], with_context: bool) -> list[int]:
     given = []
     for fold in folds:
         others = [review for other in folds if other is not fold for review in other]
-        cascade = fit_clause_head(cascade_of(tenor.load()), others, with_context)
-        given += answers(cascade, fold, "auto")
+        cascade = fit_sentence_head(cascade_of(tenor.load()), others, with_context)
+        given += predict_sentences(cascade, fold, "auto")
     return given
 
 
@@ -33,10 +33,13 @@ if __name__ == "__main__":
     systems = {
         "tenor, auto": _cross_validated(folds, True),
         "the same, without the chain or the review's answer": _cross_validated(folds, False),
-        "tenor, fast": answers(cascade_of(tenor.load()), reviews, "fast"),
+        "tenor, fast": predict_sentences(cascade_of(tenor.load()), reviews, "fast"),
         "VADER": [_vader(row["text"]) for review in reviews for row in review],
     }
     print_table(
         ["system", "macro-F1", "opposing sentences found, %"],
-        ([name, *(f"{value:.1f}" for value in figures(reviews, given))] for name, given in systems.items()),
+        (
+            [name, *(f"{value:.1f}" for value in sentence_metrics(reviews, given))]
+            for name, given in systems.items()
+        ),
     )

@@ -47,7 +47,8 @@ def _server() -> Iterator[tuple[int, psutil.Process]]:
     line, environment = [sys.executable, "-m", "tenor", "serve", "--port", "0"], {"TENOR_TOKEN": ""}
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
         try:
-            yield int(re.search(r":(\d+)", process.stderr.readline())[1]), psutil.Process(process.pid)
+            listening = next(line for line in process.stderr if line.startswith("Listening"))
+            yield int(re.search(r":(\d+)", listening)[1]), psutil.Process(process.pid)
         finally:
             process.terminate()
             process.communicate()

@@ -81,18 +81,23 @@ def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[s
     return speeds
 
 
-def latency(texts: list[str], folder: Path) -> None:
-    small = partial(run_command, "score", EXAMPLE, "-o", folder / "small.csv", cache=folder / "cache")
-    first, later = small()[0], statistics.median(small()[0] for _ in range(5))
+def start_up(texts: list[str], folder: Path) -> None:
+    jobs = {
+        "`tenor score`": ("score", EXAMPLE, "-o", folder / "small.csv"),
+        "`tenor score --mode fast`": ("score", EXAMPLE, "-o", folder / "small.csv", "--mode", "fast"),
+        "`tenor report`": ("report", EXAMPLE.with_name("shop.csv"), "-o", folder / "report.html"),
+        "`tenor compile`": ("compile",),
+    }
+    table = []
+    for name, words in jobs.items():
+        caches = [Path(tempfile.mkdtemp(dir=folder)) for _ in range(3)]
+        first, later = (
+            statistics.median(run_command(*words, cache=own)[0] for own in caches) for _ in range(2)
+        )
+        table.append([name, f"{first:.1f} s", f"{later:.2f} s"])
+    print_table(["command", "on an empty cache", "afterwards"], table)
     one = statistics.median(seconds(partial(tenor.analyze, text)) for text in texts)
-    print_table(
-        ["job", "time"],
-        [
-            ["`tenor.analyze`, one short review", f"{one * 1e6:.0f} µs"],
-            ["`tenor score` on the example file", f"{later:.2f} s"],
-            ["the same, the first time", f"{first:.1f} s"],
-        ],
-    )
+    print(f"`tenor.analyze` takes {one * 1e6:.0f} µs for one short review.\n")
 
 
 def large_files(sets: dict[str, list[Row]], speeds: dict[str, dict[str, float]], folder: Path) -> None:
@@ -125,5 +130,5 @@ if __name__ == "__main__":
     speeds = library(sets, read(chosen.data, "imdb", "train"))
     if not chosen.library_only:
         with tempfile.TemporaryDirectory() as scratch:
-            latency(texts_of(sets["short"]), Path(scratch))
+            start_up(texts_of(sets["short"]), Path(scratch))
             large_files(sets, speeds, Path(scratch))

@@ -1,31 +1,42 @@
-"""Joining the two trained stages: their mix, their confidence and the reject rule, from held-out rows."""
+"""Joining the two trained stages: their stacking, their review heads and the gate, from held-out rows."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from recipes.fast_data import Calibration
 from tenor.cascade.cascade import Cascade
+from tenor.cascade.gate import Gate, GateFeature
+from tenor.stages.careful.weights import CarefulStage
 from tenor.stages.heads import NEUTRAL, POSITIVE
-from tenor.training.calibration import fit_head, fit_logistic, fit_reject_rule, observe
+from tenor.training.calibration import extract_features, fit_gate, fit_logistic, fit_review_head
 
 # Chosen on held-out rows.
-BLEND, SURE_CLAUSE = (0.9, 0.15), 0.9
-_STIFFNESS = 0.1
+POLARITY_WEIGHTS, SENTENCE_THRESHOLD = (0.9, 0.15), 0.9
+_L2, _STACKING_L2 = 0.1, 10.0
 
 
-def calibrate(cascade: Cascade, rows: Calibration) -> Cascade:
+def join_stages(fast_only: Cascade, careful: CarefulStage, rows: Calibration) -> Cascade:
     texts, sentiments, weights = rows
-    judgement = cascade.careful.judgement
-    seen = observe(cascade, texts, "fast")
-    cascade = cascade.with_fast(head=fit_head(seen, sentiments, weights, cascade.fast.head, _STIFFNESS))
+    heads, gate = careful.heads, Gate(np.zeros(len(GateFeature)), 1.0, 1.0, SENTENCE_THRESHOLD)
+    cascade = replace(fast_only, careful=careful, gate=gate).with_heads(
+        polarity_weights=np.array(POLARITY_WEIGHTS)
+    )
+    features = extract_features(cascade, texts, "fast")
+    cascade = cascade.with_fast(
+        review_head=fit_review_head(features, sentiments, weights, cascade.fast.review_head, _L2)
+    )
 
-    cascade = cascade.judging(blend=np.array(BLEND))
-    seen = observe(cascade, texts, "careful")
-    polar = weights * (sentiments < NEUTRAL) * seen.answered
-    mix = fit_logistic(seen.evidence, sentiments == POSITIVE, polar, judgement.mix, 10.0)
-    cascade = cascade.judging(mix=mix.round(3))
-    seen = observe(cascade, texts, "careful")
-    cascade = cascade.judging(head=fit_head(seen, sentiments, weights, judgement.head, _STIFFNESS))
+    features = extract_features(cascade, texts, "careful")
+    polar = weights * (sentiments < NEUTRAL) * features.answered
+    stacking = fit_logistic(
+        features.stacking, sentiments == POSITIVE, polar, heads.stacking_weights, _STACKING_L2
+    )
+    cascade = cascade.with_heads(stacking_weights=stacking.round(3))
+    features = extract_features(cascade, texts, "careful")
+    cascade = cascade.with_heads(
+        review_head=fit_review_head(features, sentiments, weights, heads.review_head, _L2)
+    )
 
-    fast, careful = (observe(cascade, texts, mode) for mode in ("fast", "careful"))
-    judgement = judgement._replace(thresholds=np.full(3, SURE_CLAUSE))
-    return cascade.judging(**fit_reject_rule(fast, careful, weights, judgement, _STIFFNESS))
+    by_stage = (extract_features(cascade, texts, mode) for mode in ("fast", "careful"))
+    return replace(cascade, gate=fit_gate(*by_stage, weights, gate, _L2))

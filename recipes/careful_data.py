@@ -1,4 +1,4 @@
-"""What the careful stage's network learns from: reviews, the teacher's sentences and the phrasebook."""
+"""What the careful stage's network learns from: reviews, the teacher's sentences and the templates."""
 
 import random
 from collections import Counter
@@ -12,14 +12,14 @@ from recipes import templates
 from recipes.corpora import SHORT, Row, titles
 from recipes.distillation_data import TeacherLabels
 from recipes.fast_data import SENTENCE_LABELS, single_words
+from tenor.text.build import english_scanner
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.scanner import english_scanner
 
-# How much each text counts in a pass, before its class is balanced.
+# How much each text counts in an epoch, before its class is balanced.
 _WEIGHTS = {
     "amazon_24": 0.35, "amazon_stars": 0.5, "titles": 0.25, "pros_cons": 0.3, "tweeteval": 0.3, "sst": 0.7,
-    "dynasent": 1.5, "phrasebook": 0.4, "joined": 0.4,
+    "dynasent": 1.5, "templates": 0.4, "joined": 0.4,
 }  # fmt: skip
 _POSITIVE = {"positive": 1.0, "negative": 0.0}
 _WRITTEN, _JOINED = 120_000, 40_000
@@ -34,17 +34,22 @@ class Dataset(NamedTuple):
     positive: np.ndarray  # per text
     mixed: np.ndarray
     weights: np.ndarray
-    teacher_labels: int  # the teacher labelled this many texts, which come first
+    distilled: int  # the teacher labelled this many texts, which come first
 
 
-def _joined(corpora: dict[str, list[Row]], quotable: dict[str, list[str]], draw: random.Random) -> list[Row]:
+def _joined(
+    corpora: dict[str, list[Row]], confident_sentences: dict[str, list[str]], draw: random.Random
+) -> list[Row]:
     """Short opinions side by side: mixed where they differ, and otherwise what they share."""
     phrases = {
         label: [row["text"] for row in corpora["pros_cons"] if row["label"] == label] for label in _POSITIVE
     }
     rows = []
     for _ in range(_JOINED):
-        source, labels = draw.choice([phrases, quotable, quotable]), draw.choices(list(_POSITIVE), k=2)
+        source, labels = (
+            draw.choice([phrases, confident_sentences, confident_sentences]),
+            draw.choices(list(_POSITIVE), k=2),
+        )
         links = [". ", ". ", ", ", "; ", " and "] + [", but ", ". However, "] * (labels[0] != labels[1])
         text = draw.choice(links).join(draw.choice(source[label]).rstrip(".! ") for label in labels)
         rows.append(
@@ -57,7 +62,7 @@ def _targets(name: str, row: Row) -> tuple[float, float, int]:
     """P(positive), P(mixed), and the label of the text as a sentence or -1."""
     label, stars = row["label"], row.get("stars")
     positive = _POSITIVE.get(label, 0.5)
-    if name in ("phrasebook", "joined"):
+    if name in ("templates", "joined"):
         return positive, float(label == "mixed"), SENTENCE_LABELS.get(label, -1)
     if name in (*SHORT, "words"):
         return positive, np.nan, -1 if (name, label) == ("sst", "neutral") else SENTENCE_LABELS[label]
@@ -67,13 +72,13 @@ def _targets(name: str, row: Row) -> tuple[float, float, int]:
 
 
 def gather(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLabels, seed: int) -> Dataset:
-    sentences, _, logits, wholes = teacher_labels
-    draw, quotable = random.Random(seed), teacher_labels.quotable()
+    sentences, _, logits, sentence_logits = teacher_labels
+    draw, confident_sentences = random.Random(seed), teacher_labels.confident_sentences()
     sources = corpora | {
         "titles": titles(corpora),
         "words": single_words(data),
-        "phrasebook": templates.write(_WRITTEN, quotable, draw),
-        "joined": _joined(corpora, quotable, draw),
+        "templates": templates.write(_WRITTEN, confident_sentences, draw),
+        "joined": _joined(corpora, confident_sentences, draw),
     }
     texts, targets, weights = list(sentences), [], [1.0] * len(sentences)
     for name, rows in sources.items():
@@ -88,7 +93,7 @@ def gather(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLab
     positive, mixed, labels = np.array(targets).T
 
     clauses = np.full((len(corpus.links), 3), np.nan, np.float32)
-    clauses[: len(logits)] = teacher_labels.opinions()
+    clauses[: len(logits)] = teacher_labels.clause_probs()
     firsts, ends = corpus.texts[len(sentences) : -1], corpus.texts[len(sentences) + 1 :]
     for row in np.flatnonzero((labels >= 0) & (ends > firsts)):
         first, end, label = firsts[row], ends[row], int(labels[row])
@@ -101,8 +106,8 @@ def gather(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLab
         texts,
         corpus,
         clauses,
-        np.concatenate([expit(wholes[:, 0] - wholes[:, 1]), positive], dtype=np.float32),
-        np.concatenate([expit(wholes[:, 3]), mixed], dtype=np.float32),
+        np.concatenate([expit(sentence_logits[:, 0] - sentence_logits[:, 1]), positive], dtype=np.float32),
+        np.concatenate([expit(sentence_logits[:, 3]), mixed], dtype=np.float32),
         np.array(weights) * (np.diff(corpus.texts) > 0),
         len(sentences),
     )

@@ -11,9 +11,9 @@ from scipy.special import softmax
 
 from recipes.corpora import Row, read, titles
 from tenor.text import kinds
+from tenor.text.build import english_scanner
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.scanner import english_scanner
 
 SENTENCES_FROM = {
     "imdb": 85_000, "yelp_restaurants": 110_000, "amazon_24": 50_000, "amazon_categories": 45_000,
@@ -54,7 +54,7 @@ def _sample(texts: list[str], count: int, random: np.random.Generator) -> list[s
     return list(found.values())
 
 
-def _altered(sentences: list[str], lexicon: dict[str, str], draw: random.Random) -> list[str]:
+def _counterfactuals(sentences: list[str], lexicon: dict[str, str], draw: random.Random) -> list[str]:
     """Copies with a negation added or removed, or an opinion word swapped, which show what each does."""
     counts = Counter(word for text in sentences for word in _WORD.findall(text) if word in lexicon)
     alike = {}  # by label and ending, which stands in for the part of speech
@@ -64,15 +64,15 @@ def _altered(sentences: list[str], lexicon: dict[str, str], draw: random.Random)
         )
     copies = []
     for text in draw.sample(sentences, int(_ALTERED * len(sentences))):
-        opinions = [found for found in _WORD.finditer(text) if found[0] in lexicon]
-        if len(text) > 100 or not opinions:
+        opinion_words = [found for found in _WORD.finditer(text) if found[0] in lexicon]
+        if len(text) > 100 or not opinion_words:
             continue
         if _NEGATION.search(text) and draw.random() < 0.5:
             copies.append(_NEGATION.sub("", text, count=1))
         elif _VERB.search(text) and not _NEGATION.search(text) and draw.random() < 0.5:
             copies.append(_VERB.sub(rf"\g<0> {draw.choice(_NEGATORS)}", text, count=1))
         else:
-            found = draw.choice(opinions)
+            found = draw.choice(opinion_words)
             opposite = "negative" if lexicon[found[0]] == "positive" else "positive"
             swap = draw.choice(alike[opposite, found[0][-2:] in ("ly", "ed") and found[0][-2:]])
             copies.append(text[: found.start()] + swap + text[found.end() :])
@@ -91,20 +91,20 @@ def choose(data: Path, corpora: dict[str, list[Row]], seed: int) -> list[str]:
         for sentence in _sample([row["text"] for row in sources[name]], count, numbers)
     ]
     lexicon = {row["word"]: row["label"] for row in read(data, "opinion_lexicon")}
-    sentences = list(dict.fromkeys(sentences + _altered(sentences, lexicon, draw)))
+    sentences = list(dict.fromkeys(sentences + _counterfactuals(sentences, lexicon, draw)))
     draw.shuffle(sentences)
     return sentences
 
 
-def _questions(sentences: list[str]) -> list[str]:
+def _teacher_inputs(sentences: list[str]) -> list[str]:
     """What the teacher reads for each clause, with the whole sentence in the last one's place."""
-    corpus, questions = scan_corpus(sentences, english_scanner()), []
+    corpus, inputs = scan_corpus(sentences, english_scanner()), []
     for text, first, end in zip(sentences, corpus.texts, corpus.texts[1:], strict=False):
         for clause in range(first, end - 1):
             start, stop = corpus.starts[corpus.clauses[clause]], corpus.ends[corpus.clauses[clause + 1] - 1]
-            questions.append(text.encode()[start:stop].decode().rstrip(","))
-        questions += [text] * int(end > first)
-    return questions
+            inputs.append(text.encode()[start:stop].decode().rstrip(","))
+        inputs += [text] * int(end > first)
+    return inputs
 
 
 def _endings(sentences: list[str], corpus: Corpus) -> dict[int, str]:
@@ -123,15 +123,15 @@ class TeacherLabels(NamedTuple):
     sentences: list[str]
     offsets: np.ndarray  # each sentence's first clause, and the total
     logits: np.ndarray  # the teacher's, for each clause
-    wholes: np.ndarray  # and for each sentence
+    sentence_logits: np.ndarray  # and for each sentence
 
-    def opinions(self) -> np.ndarray:
+    def clause_probs(self) -> np.ndarray:
         """Each clause's P(positive), P(negative) and P(neutral)."""
         return softmax(self.logits[:, :3], axis=1)
 
-    def quotable(self) -> dict[str, list[str]]:
+    def confident_sentences(self) -> dict[str, list[str]]:
         """Short sentences of one clause that the teacher is sure of, by label."""
-        sure = self.opinions()[self.offsets[:-1]] > (0.96, 0.96, 0.9)
+        sure = self.clause_probs()[self.offsets[:-1]] > (0.96, 0.96, 0.9)
         plain = (np.diff(self.offsets) == 1) & [12 < len(text) < 60 for text in self.sentences]
         return {
             label: [self.sentences[row] for row in np.flatnonzero(plain & sure[:, place])]
@@ -139,10 +139,10 @@ class TeacherLabels(NamedTuple):
         }
 
 
-def _asked(teacher, questions: list[str], path: Path) -> np.ndarray:
+def _cached_logits(teacher, inputs: list[str], path: Path) -> np.ndarray:
     if not path.exists():
         print(f"  teacher: {path.stem}", flush=True)
-        np.save(path, teacher.logits(questions))
+        np.save(path, teacher.logits(inputs))
     return np.load(path)
 
 
@@ -150,12 +150,14 @@ def label(sentences: list[str], teacher, folder: Path) -> TeacherLabels:
     """Parts that are already in `folder` are not labelled again."""
     logits = np.concatenate(
         [
-            _asked(teacher, _questions(sentences[start : start + _PART]), folder / f"labels-{start}.npy")
+            _cached_logits(
+                teacher, _teacher_inputs(sentences[start : start + _PART]), folder / f"labels-{start}.npy"
+            )
             for start in range(0, len(sentences), _PART)
         ]
     )
     corpus = scan_corpus(sentences, english_scanner())
-    wholes, endings = logits[corpus.texts[1:] - 1], _endings(sentences, corpus)
-    # A complaint after "but" must show, whichever way its sentence leans.
-    logits[list(endings)] = _asked(teacher, list(endings.values()), folder / "endings.npy")
-    return TeacherLabels(sentences, corpus.texts, logits, wholes)
+    sentence_logits, endings = logits[corpus.texts[1:] - 1], _endings(sentences, corpus)
+    # A complaint after "but" must show, whichever way its sentence goes.
+    logits[list(endings)] = _cached_logits(teacher, list(endings.values()), folder / "endings.npy")
+    return TeacherLabels(sentences, corpus.texts, logits, sentence_logits)

@@ -8,9 +8,8 @@ folder WORK, so a run that is stopped goes on from there.
 import argparse
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 import tenor
 from recipes import (
@@ -20,36 +19,38 @@ from recipes import (
     distillation_data,
     embeddings,
     fast_data,
-    network,
     sentences,
     teacher,
+    train_network,
 )
-from recipes.export import careful_weights
 from recipes.measures import balanced_accuracy
 from tenor._utils.parallel import thread_count
 from tenor.cascade.cascade import Cascade
 from tenor.evaluation.metrics import predictions_of
 from tenor.model.model import BUNDLED
-from tenor.stages.careful.weights import WIDTH, CarefulWeights
-from tenor.stages.fast.weights import FastWeights
+from tenor.stages.careful.weights import CarefulStage, NetworkConfig
+from tenor.stages.fast.weights import FastStage
+from tenor.text.build import english_scanner
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import english_scanner
-from tenor.training.fast.fit import fit_weights
-from tenor.training.fast.language_id import familiar_words
+from tenor.training.fast.fit import fit_fast_stage
+from tenor.training.fast.language_id import language_words
 from tenor.training.fast.sgd import SgdConfig
 from tenor.training.shards import ShardedExamples
 
 SEED = 0
-SCHEDULE = SgdConfig(runs=4, polarity_rate=2.2)
+NETWORK = NetworkConfig(
+    embedding_size=96, lstm_units=64, hidden_units=128, passage_tokens=40, passage_clauses=16
+)
+SGD = SgdConfig(runs=4, polarity_lr=2.2)
 TABLE_SLOTS = 1 << 19
 MIN_TEXTS = 4
 # Few labelled sentences in reviews are neutral, so training underrates that. Chosen on held-out sentences.
-RETICENCE = 1.3
+NEUTRAL_ODDS_SCALE = 1.3
 
 Corpora = dict[str, list[corpora.Row]]
 
 
-def _kept(work: Path, name: str, make: Callable):
+def _checkpointed(work: Path, name: str, make: Callable):
     path = work / f"{name}.pickle"
     if not path.exists():
         print(f"Making {name}", flush=True)
@@ -57,25 +58,29 @@ def _kept(work: Path, name: str, make: Callable):
     return pickle.loads(path.read_bytes())
 
 
-def fast_stage(data: Path, rows: Corpora, teacher_labels: distillation_data.TeacherLabels) -> FastWeights:
+def fast_stage(data: Path, rows: Corpora, teacher_labels: distillation_data.TeacherLabels) -> FastStage:
     foreign = [row["text"] for name in corpora.FOREIGN for row in corpora.read(data, name, "train")]
     examples = fast_data.examples(data, rows, teacher_labels, SEED)
-    familiar = familiar_words(examples.corpus, scan_corpus(foreign, english_scanner()), MIN_TEXTS)
-    weights = fit_weights(
-        ShardedExamples(examples), familiar, SCHEDULE, TABLE_SLOTS, MIN_TEXTS, SEED, thread_count(None)
+    known_words = language_words(examples.corpus, scan_corpus(foreign, english_scanner()), MIN_TEXTS)
+    weights = fit_fast_stage(
+        ShardedExamples(examples), known_words, SGD, TABLE_SLOTS, MIN_TEXTS, SEED, thread_count(None)
     )
-    return weights._replace(reticence=np.array([RETICENCE]))
+    return weights._replace(neutral_odds_scale=NEUTRAL_ODDS_SCALE)
 
 
 def careful_stage(
     data: Path, work: Path, rows: Corpora, teacher_labels: distillation_data.TeacherLabels
-) -> CarefulWeights:
-    material = careful_data.gather(data, rows, teacher_labels, SEED)
-    texts = material.texts[material.teacher_labels :]
-    words = _kept(
-        work, "words", lambda: embeddings.choose_words(texts, teacher.Teacher(work / "teacher"), WIDTH)
+) -> CarefulStage:
+    dataset = careful_data.gather(data, rows, teacher_labels, SEED)
+    texts = dataset.texts[dataset.distilled :]
+    words = _checkpointed(
+        work,
+        "words",
+        lambda: embeddings.choose_words(texts, teacher.Teacher(work / "teacher"), NETWORK.embedding_size),
     )
-    return careful_weights(*network.train(material, words, network.TrainConfig(), SEED), words.table)
+    return train_network.train(
+        dataset, words.table, words.vectors, NETWORK, train_network.TrainConfig(), SEED
+    )
 
 
 def _held_out_accuracy(cascade: Cascade, held_out: Corpora) -> dict[str, float]:
@@ -92,19 +97,23 @@ def build(data: Path, work: Path) -> tenor.Model:
     kept, held_out = corpora.split_off(rows)
     if not (work / "teacher" / "model.safetensors").exists():
         teacher.fine_tune(kept, work / "teacher", SEED)
-    teacher_labels = _kept(
+    teacher_labels = _checkpointed(
         work,
-        "taught",
+        "teacher_labels",
         lambda: distillation_data.label(
             distillation_data.choose(data, kept, SEED), teacher.Teacher(work / "teacher"), work
         ),
     )
-    careful = _kept(work, "network", lambda: careful_stage(data, work, kept, teacher_labels))
+    careful = _checkpointed(work, "network", lambda: careful_stage(data, work, kept, teacher_labels))
     trial = Cascade(
-        english_scanner(), _kept(work, "trial", lambda: fast_stage(data, kept, teacher_labels)), careful
+        english_scanner(), _checkpointed(work, "trial", lambda: fast_stage(data, kept, teacher_labels))
     )
-    trial = calibrate.calibrate(trial, fast_data.calibration(held_out, teacher_labels.quotable(), SEED + 1))
-    fast = _kept(work, "fast", lambda: fast_stage(data, rows, teacher_labels))._replace(head=trial.fast.head)
+    trial = calibrate.join_stages(
+        trial, careful, fast_data.calibration(held_out, teacher_labels.confident_sentences(), SEED + 1)
+    )
+    fast = _checkpointed(work, "fast", lambda: fast_stage(data, rows, teacher_labels))._replace(
+        review_head=trial.fast.review_head
+    )
     labelled = corpora.labelled_reviews(data, "train")
     card = {
         "name": "english",
@@ -120,7 +129,7 @@ def build(data: Path, work: Path) -> tenor.Model:
         "figures": {"held_out_balanced_accuracy": _held_out_accuracy(trial, held_out)},
     }
     print(card["figures"])
-    return tenor.Model(sentences.fit_clause_head(Cascade(trial.scanner, fast, trial.careful), labelled), card)
+    return tenor.Model(sentences.fit_sentence_head(replace(trial, fast=fast), labelled), card)
 
 
 if __name__ == "__main__":

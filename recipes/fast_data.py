@@ -11,16 +11,16 @@ from scipy.special import softmax
 from recipes import templates
 from recipes.corpora import REVIEWS, SHORT, Row, read, titles
 from recipes.distillation_data import TeacherLabels
-from recipes.weak_labels import asides
+from recipes.weak_labels import aside_labels
 from tenor.stages.heads import MIXED, NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
-from tenor.text.scanner import english_scanner
+from tenor.text.build import english_scanner
 from tenor.training.examples import UNLABELLED, Examples, SentenceLabel, prepare
 
 POLAR = {"positive": POSITIVE, "negative": NEGATIVE}
 SENTENCE_LABELS = POLAR | {"neutral": NEUTRAL, "not_relevant": NEUTRAL}
 _WEIGHTS = {
-    "amazon_24": 0.6, "amazon_stars": 0.6, "titles": 0.5, "sst": 2, "dynasent": 3, "taught": 0.25,
-    "phrasebook": 0.3,
+    "amazon_24": 0.6, "amazon_stars": 0.6, "titles": 0.5, "sst": 2, "dynasent": 3, "distilled": 0.25,
+    "templates": 0.3,
 }  # fmt: skip
 _WRITTEN, _SURE = 30_000, 0.65
 
@@ -48,25 +48,25 @@ def single_words(data: Path) -> list[Row]:
 def examples(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLabels, seed: int) -> Examples:
     written = [
         row
-        for row in templates.write(_WRITTEN, teacher_labels.quotable(), random.Random(seed))
+        for row in templates.write(_WRITTEN, teacher_labels.confident_sentences(), random.Random(seed))
         if row["label"] != "mixed"
     ]
-    sources = corpora | {"titles": titles(corpora), "words": single_words(data), "phrasebook": written}
+    sources = corpora | {"titles": titles(corpora), "words": single_words(data), "templates": written}
     texts, labels, weights, sentences = list(teacher_labels.sentences), [], [], []
     for name, rows in sources.items():
         counts = Counter(row["label"] for row in rows)
-        is_sentence = name in (*SHORT, "words", "phrasebook")
+        is_sentence = name in (*SHORT, "words", "templates")
         for row in rows:
             label = row["label"]
             # Elsewhere "neutral" is a middling rating, which is not the lack of an opinion.
-            if label not in POLAR and name not in ("dynasent", "tweeteval", "phrasebook"):
+            if label not in POLAR and name not in ("dynasent", "tweeteval", "templates"):
                 continue
             if is_sentence:
                 sentences.append(
                     SentenceLabel(len(texts), 0, len(row["text"].encode()), SENTENCE_LABELS[label])
                 )
             elif name in (*REVIEWS, "amazon_24", "amazon_stars"):
-                sentences += [SentenceLabel(len(texts), *aside) for aside in asides(row["text"])]
+                sentences += [SentenceLabel(len(texts), *aside) for aside in aside_labels(row["text"])]
             balance = (counts["positive"] + counts["negative"]) / 2 / counts[label] if label in POLAR else 1
             texts.append(row["text"])
             labels.append(POLAR.get(label, UNLABELLED))
@@ -75,12 +75,12 @@ def examples(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherL
     # The teacher's labels count where it is sure.
     sure, whole = (
         np.where(softmax(logits[:, :3], axis=1).max(axis=1) > _SURE, logits[:, :3].argmax(axis=1), UNLABELLED)
-        for logits in (teacher_labels.logits, teacher_labels.wholes)
+        for logits in (teacher_labels.logits, teacher_labels.sentence_logits)
     )
     found = prepare(
         texts,
         np.concatenate([np.where(whole == NEUTRAL, UNLABELLED, whole), labels]),
-        np.concatenate([np.full(len(whole), _WEIGHTS["taught"]), weights]),
+        np.concatenate([np.full(len(whole), _WEIGHTS["distilled"]), weights]),
         sentences,
         english_scanner(),
     )
@@ -94,7 +94,9 @@ class Calibration(NamedTuple):
     weights: np.ndarray
 
 
-def calibration(held_out: dict[str, list[Row]], quotable: dict[str, list[str]], seed: int) -> Calibration:
+def calibration(
+    held_out: dict[str, list[Row]], confident_sentences: dict[str, list[str]], seed: int
+) -> Calibration:
     """Held-out rows, weighted like a file of reviews: most have one opinion, some none, some both."""
     draw = random.Random(seed)
 
@@ -107,7 +109,7 @@ def calibration(held_out: dict[str, list[Row]], quotable: dict[str, list[str]], 
         for pair in pairs
     ]
     facts = having(("dynasent",), "neutral")
-    written = templates.write(8000, quotable, draw)
+    written = templates.write(8000, confident_sentences, draw)
     groups = [
         *((having((name,), label), POLAR[label], 84 / 14) for name in REVIEWS for label in POLAR),
         *((having((*SHORT, "pros_cons"), label), POLAR[label], 2) for label in POLAR),

@@ -15,7 +15,7 @@ from recipes.corpora import Row
 BASE = "FacebookAI/roberta-base"
 # Two cores afford more labels from ten of its twelve layers, of which the lowest stay as they are.
 _LAYERS, _FROZEN = 10, 2
-_RATE, _BATCH_TOKENS, _MAX_TOKENS = 4e-5, 640, 64
+_LEARNING_RATE, _BATCH_TOKENS, _MAX_TOKENS = 4e-5, 640, 64
 
 # The outputs are the logits of positive, negative and neutral, then that of holding both opinions.
 _TARGETS = {"positive": (1, 0, 0), "negative": (0, 1, 0), "neutral": (0, 0, 1), "mixed": (0.5, 0.5, 0)}
@@ -25,22 +25,22 @@ _SHORT_REVIEWS = {
 }  # fmt: skip
 _INNER_STOP = re.compile(r"[.!?\n]\s+\S")
 
-GradientBuffers = tuple[str, tuple[float, float, float], float]  # a text, its target, and P(both) or NaN
+Example = tuple[str, tuple[float, float, float], float]  # a text, its target, and P(both) or NaN
 
 
-def _lessons(corpora: dict[str, list[Row]], draw: random.Random) -> list[GradientBuffers]:
-    lessons = [
+def _examples(corpora: dict[str, list[Row]], draw: random.Random) -> list[Example]:
+    examples = [
         (row["text"], _SST_TARGETS.get(row["stars"], _TARGETS[row["label"]]), np.nan)
         for row in corpora["sst"]
     ]
-    lessons += [(row["text"], _TARGETS[row["label"]], 0.0) for row in 2 * corpora["dynasent"]]
+    examples += [(row["text"], _TARGETS[row["label"]], 0.0) for row in 2 * corpora["dynasent"]]
     for label in ("positive", "negative", "neutral"):
         tweets = [row["text"] for row in corpora["tweeteval"] if row["label"] == label]
-        lessons += [(text, _TARGETS[label], np.nan) for text in draw.sample(tweets, 2600)]
+        examples += [(text, _TARGETS[label], np.nan) for text in draw.sample(tweets, 2600)]
     for name, count in _SHORT_REVIEWS.items():
         for label in ("positive", "negative"):
             texts = [row["text"] for row in corpora[name] if row["label"] == label and len(row["text"]) < 140]
-            lessons += [(text, _TARGETS[label], np.nan) for text in draw.sample(texts, count // 2)]
+            examples += [(text, _TARGETS[label], np.nan) for text in draw.sample(texts, count // 2)]
     clauses = {
         label: [
             row["text"]
@@ -50,7 +50,7 @@ def _lessons(corpora: dict[str, list[Row]], draw: random.Random) -> list[Gradien
         for label in _TARGETS
     }
     written = templates.write(6000, clauses, draw)
-    return lessons + [
+    return examples + [
         (row["text"], _TARGETS[row["label"]], float(row["label"] == "mixed")) for row in written
     ]
 
@@ -74,10 +74,10 @@ def _batches(tokenizer, texts: list[str], size: int) -> Iterator[tuple[np.ndarra
 def fine_tune(corpora: dict[str, list[Row]], folder: Path, seed: int) -> None:
     draw = random.Random(seed)
     torch.manual_seed(seed)
-    lessons = _lessons(corpora, draw)
-    draw.shuffle(lessons)
-    texts, targets, both = zip(*lessons, strict=True)
-    targets, both = torch.tensor(targets), torch.tensor(both)
+    examples = _examples(corpora, draw)
+    draw.shuffle(examples)
+    texts, targets, is_mixed = zip(*examples, strict=True)
+    targets, is_mixed = torch.tensor(targets), torch.tensor(is_mixed)
     tokenizer = AutoTokenizer.from_pretrained(BASE, add_prefix_space=True)
     model = AutoModelForSequenceClassification.from_pretrained(
         BASE, num_labels=4, num_hidden_layers=_LAYERS, attention_probs_dropout_prob=0.0
@@ -87,17 +87,17 @@ def fine_tune(corpora: dict[str, list[Row]], folder: Path, seed: int) -> None:
     learned = [weights for weights in model.parameters() if weights.requires_grad]
     batches = list(_batches(tokenizer, list(texts), _BATCH_TOKENS))
     draw.shuffle(batches)
-    optimizer = torch.optim.AdamW(learned, _RATE, fused=True)
+    optimizer = torch.optim.AdamW(learned, _LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / 60, 1 - step / len(batches))
     )
     for step, (rows, tokens) in enumerate(batches):
         with torch.autocast("cpu", torch.bfloat16):
             logits = model(tokens).logits.float()
-        known = ~both[rows].isnan()
+        known = ~is_mixed[rows].isnan()
         loss = torch.nn.functional.cross_entropy(logits[:, :3], targets[rows], reduction="sum")
         loss += torch.nn.functional.binary_cross_entropy_with_logits(
-            logits[known, 3], both[rows][known], reduction="sum"
+            logits[known, 3], is_mixed[rows][known], reduction="sum"
         )
         (loss / 32).backward()
         torch.nn.utils.clip_grad_norm_(learned, 2.0)

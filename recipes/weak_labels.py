@@ -24,7 +24,7 @@ _CLAUSE = re.compile(rb"(?:but |however\b)?(?:(?! but )[^.!?\n<])+")
 _DENIED = re.compile(r"\b(?:no|none|never|without|nothing)\b|(?:not|n't) (?:\w+ )?only")
 
 
-def asides(text: str) -> Iterator[tuple[int, int, int]]:
+def aside_labels(text: str) -> Iterator[tuple[int, int, int]]:
     """The byte span and the label of each clause with a cue."""
     if not _ANY.search(text.lower()):
         return

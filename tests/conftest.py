@@ -70,7 +70,7 @@ def cli(capsysbinary, monkeypatch):
         try:
             status = app([str(word) for word in words], standalone_mode=False) or 0
         except TenorError as raised:
-            error = str(raised)
+            error = raised.for_command_line
         out, err = capsysbinary.readouterr()
         return Run(out.decode(), err.decode(), error, status)
 

@@ -14,6 +14,11 @@ import httpx
 from tests.conftest import TENOR
 
 
+def request_head(size, more=""):
+    head = f"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n{more}"
+    return f"{head}Content-Length: {size}\r\n\r\n".encode()
+
+
 class Served(httpx.Client):
     def __init__(self, process, log):
         self.process, self._log = process, log
@@ -35,8 +40,7 @@ class Served(httpx.Client):
     def begin(self, size, start=b"", more=""):
         """A connection on which a body of `size` bytes has been announced."""
         line = socket.create_connection(("127.0.0.1", self.port), 60)
-        head = f"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n{more}"
-        line.sendall(f"{head}Content-Length: {size}\r\n\r\n".encode() + start)
+        line.sendall(request_head(size, more) + start)
         return line
 
 

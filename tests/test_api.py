@@ -318,3 +318,32 @@ def test_phrases_point_into_the_text():
     assert any("delicious" in phrase.text and phrase.weight > 0 for phrase in phrases)
     assert any("not good" in phrase.text and phrase.weight < 0 for phrase in phrases)
     assert tenor.load().phrases("") == []
+
+
+@pytest.mark.filterwarnings("ignore::tenor.TrainingWarning")
+@pytest.mark.parametrize(
+    "job",
+    [
+        tenor.score,
+        lambda texts: tenor.score([*texts, None, "cut \ud83d"]),
+        lambda texts: tenor.score_sentences(np.array(texts, object)),
+        lambda texts: [tenor.analyze(text) for text in texts],
+        lambda texts: tenor.train(texts, [1, 5] * 10, from_scratch=True),
+        tenor.make_report,
+    ],
+)
+def test_the_caller_s_strings_do_not_grow(job):
+    texts = [f"The café was {('awful', 'great')[row % 2]} on visit {row} 😀" for row in range(20)]
+    sizes = list(map(sys.getsizeof, texts))
+    job(texts)
+    assert list(map(sys.getsizeof, texts)) == sizes
+
+
+def test_reading_strings_leaks_nothing():
+    texts = ["good", "très bon" * 200, None, "\ud83d"] * 500
+    tenor.score(texts, "fast", 1)
+    counts, blocks = [sys.getrefcount(text) for text in texts[:2]], sys.getallocatedblocks()
+    for _ in range(5):
+        tenor.score(texts, "fast", 1)
+    assert [sys.getrefcount(text) for text in texts[:2]] == counts
+    assert sys.getallocatedblocks() < blocks + 500

@@ -17,10 +17,9 @@ from tests.docs import run_examples
 
 # Each may import only those before it.
 LAYERS = [
-    "version", "errors", "jit", "simd", "blocks", "arrays", "atomic", "parallel", "chain", "text", "stages",
-    "cascade", "second", "referral", "results", "model_file", "model", "labels", "evaluation", "training",
-    "calibrating", "tables", "score_blocks", "file_texts", "score_file", "labelled_file", "report",
-    "estimators", "reproduce", "spark", "server", "cli", "__main__", "__init__",
+    "version", "errors", "_utils", "_jit", "text", "crf", "stages", "cascade", "second_stage", "model",
+    "evaluation", "training", "risk_control", "tables", "jobs", "report", "estimators", "reproduce", "spark",
+    "server", "cli", "__main__", "__init__",
 ]  # fmt: skip
 DOCS = [
     ROOT / "README.md",
@@ -37,6 +36,18 @@ def test_imports_run_one_way():
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tenor"):
                 assert LAYERS.index(node.module.split(".")[1]) <= own, f"{path} imports {node.module}"
+
+
+def test_numba_stays_in_one_package():
+    package = ROOT / "src" / "tenor"
+    sources = {
+        path.relative_to(package).as_posix(): path.read_text("utf-8") for path in package.rglob("*.py")
+    }
+    importers = {
+        name for name, text in sources.items() if re.search(r"(?:from|import) (?:numba|llvmlite)", text)
+    }
+    assert {name.partition("/")[0] for name in importers} == {"_jit"}
+    assert {name for name, text in sources.items() if "numba.core" in text} == {"_jit/compiler.py"}
 
 
 def commands(group, prefix):
@@ -108,4 +119,4 @@ def test_the_fuzz_from_a_read_only_install_with_no_cache(tmp_path):
     home = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))
     environment = os.environ | home | {"PYTHONPATH": str(ROOT)}
     subprocess.run([sys.executable, "-m", "tests.fuzz"], cwd=tmp_path, env=environment, check=True)
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 import tenor
 from tenor._jit.decorators import kernel
+from tenor._jit.references import by_reference
 from tenor.text import kinds
+from tenor.text.build import english_scanner
 from tenor.text.clauses import CONTRASTING_SENTENCE, NEW_SENTENCE, SAME_SENTENCE
 from tenor.text.corpus import scan_corpus
 from tenor.text.hashing import ascii_hash
-from tenor.text.scanner import english_scanner, new_scan, scan_text
+from tenor.text.scanner import new_scan, scan_text
 from tests.strategies import messy_texts
 
 
@@ -28,7 +30,7 @@ def tokens(text):
     ]
 
 
-def keys(text):
+def hashes(text):
     corpus, inside = scan(text)
     return corpus.hashes[inside].tolist()
 
@@ -64,17 +66,17 @@ def sentences(text):
         ("wow!!!!!! what?!?! hmm…", "wow!! what?? hmm..."),
     ],
 )
-def test_spellings_that_mean_the_same_get_the_same_keys(written, plain):
-    assert keys(written) == keys(plain)
+def test_spellings_that_mean_the_same_get_the_same_hashes(written, plain):
+    assert hashes(written) == hashes(plain)
 
 
-def test_different_words_get_different_keys():
+def test_different_words_get_different_hashes():
     words = "good god too to loose lose of off schön schon internationalisation internationalisations AAA a"
-    assert len(set(keys(words))) == len(words.split())
+    assert len(set(hashes(words))) == len(words.split())
 
 
-def test_keys_are_frozen():
-    assert keys("Good") == [ascii_hash("good")] == [2465824676178810833]
+def test_hashes_are_frozen():
+    assert hashes("Good") == [ascii_hash("good")] == [2465824676178810833]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +130,7 @@ def test_sentences(expected):
         ("It is slow, though.", [NEW_SENTENCE]),
     ],
 )
-def test_clauses_part_at_words_of_contrast(text, links):
+def test_clauses_split_at_words_of_contrast(text, links):
     assert scan(text)[0].links.tolist() == links
 
 
@@ -148,17 +150,17 @@ def test_negation_scope(text, negated):
 
 
 @kernel
-def _scan_one(data, scanner, buffers, quick):
-    return scan_text(data, scanner, buffers, quick)
+def _scan_one(data, scanner, buffers, use_ascii_path):
+    return scan_text(data, scanner, buffers, use_ascii_path)
 
 
 @settings(max_examples=1500)
 @given(messy_texts)
-def test_the_quick_path_agrees_with_the_general_one(text):
+def test_the_ascii_path_agrees_with_the_general_one(text):
     data, found = np.frombuffer(text.encode(), np.uint8), []
-    for quick in (True, False):
+    for use_ascii_path in (True, False):
         buffers = new_scan(len(data))
-        count = _scan_one(data, english_scanner(), buffers, quick)
+        count = _scan_one(data, by_reference(english_scanner()), by_reference(buffers), use_ascii_path)
         inside = slice(buffers.clauses.firsts[0], buffers.clauses.ends[count - 1]) if count else slice(0)
         found.append(
             [part[inside].tolist() for part in buffers.tokens[:5]]

@@ -21,7 +21,7 @@ from tenor.server import middleware
 from tenor.server.schemas import AnalyzeReply, Result, Sentence
 from tests.conftest import OURS
 from tests.docs import page, run_examples
-from tests.serving import served
+from tests.serving import request_head, served
 from tests.test_api import TEXTS
 from tests.test_second import SURE, facts
 
@@ -96,8 +96,13 @@ def test_what_python_and_javascript_really_send(server):
 def test_java_s_offer_of_http_2_is_declined(server):
     body = json.dumps({"texts": [SURE]}).encode()
     offer = "Connection: Upgrade, HTTP2-Settings\r\nHTTP2-Settings: AAEAAEAA\r\nUpgrade: h2c\r\n"
+    expected = 200, server.post("/score", content=body, headers=JSON).content
     with server.begin(len(body), body, offer) as line:
-        assert reply_on(line) == (200, server.post("/score", content=body, headers=JSON).content)
+        assert reply_on(line) == expected
+    with server.begin(len(body), body) as line:  # and where it is not a connection's first request
+        assert reply_on(line) == expected
+        line.sendall(request_head(len(body), offer) + body)
+        assert reply_on(line) == expected
 
 
 def test_analyze_and_modes(server):
@@ -201,7 +206,7 @@ def test_a_large_body_is_refused_before_it_is_read(server):
 def test_endless_headers_are_refused(server):
     with socket.create_connection(("127.0.0.1", server.port), 60) as line:
         line.sendall(b"GET /health HTTP/1.1\r\nX: ".ljust(65_537, b"a"))
-        assert reply_on(line) == (400, b"The request's headers are over 64 kB.")
+        assert reply_on(line) == (400, b"Invalid HTTP request received.")
 
 
 def test_no_review_is_logged(server):
@@ -275,7 +280,7 @@ def test_a_burst_of_quick_requests_is_shed_too():
 
 
 def test_a_stalled_body_times_out_and_a_fault_is_logged_without_its_message(monkeypatch, caplog):
-    monkeypatch.setattr(middleware, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(middleware, "TIMEOUT_SECONDS", 0.05)
     monkeypatch.setattr(middleware, "_LINGER_SECONDS", 0.05)
     scope = {"method": "POST", "path": "/score", "headers": [(b"content-type", b"application/json")]}
     sent, arriving = asyncio.Queue(), asyncio.Queue()
@@ -352,7 +357,7 @@ def test_a_second_ctrl_c_stops_it_at_once(costly, tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_a_request_that_outlasts_the_grace_gets_503(tmp_path):
-    impatient = "import tenor.server.listening\ntenor.server.listening._GRACE_SECONDS = 0.1\n"
+    impatient = "import tenor.server.run\ntenor.server.run._GRACE_SECONDS = 0.1\n"
     (tmp_path / "costly.py").write_text(impatient + COSTLY)
     body = json.dumps({"texts": facts("101")}).encode()
     words = "--second", "python:costly:label", "--cache", "none"

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 import tenor
-from recipes.weak_labels import asides
+from recipes.weak_labels import aside_labels
 from tenor._utils.parallel import checkpoint, stoppable_map
 from tenor.cascade.cascade import Cascade
 from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
+from tenor.text.build import english_scanner
 from tenor.text.corpus import scan_corpus
 from tenor.text.hashing import ascii_hash
-from tenor.text.scanner import english_scanner
-from tenor.training.calibration import fit_head, observe
+from tenor.training.calibration import extract_features, fit_review_head
 from tenor.training.examples import UNLABELLED, SentenceLabel, prepare
 from tenor.training.fast import vocabulary
-from tenor.training.fast.fit import fit_weights
-from tenor.training.fast.language_id import familiar_words
+from tenor.training.fast.fit import fit_fast_stage
+from tenor.training.fast.language_id import language_words
 from tenor.training.fast.sgd import SgdConfig
 from tenor.training.shards import ShardedExamples
 
@@ -44,13 +44,15 @@ def reviews(count, seed):
 def train(labelled_sentences, seed=0):
     (texts, labels, sentences), scanner = reviews(600, 0), english_scanner()
     examples = prepare(texts, labels, np.ones(600), sentences[:labelled_sentences], scanner)
-    familiar = familiar_words(examples.corpus, scan_corpus([], scanner), 2)
+    known_words = language_words(examples.corpus, scan_corpus([], scanner), 2)
     cascade = Cascade(
-        scanner, fit_weights(ShardedExamples(examples), familiar, SgdConfig(), 1 << 10, 2, seed, 1)
+        scanner, fit_fast_stage(ShardedExamples(examples), known_words, SgdConfig(), 1 << 10, 2, seed, 1)
     )
     texts, labels, _ = reviews(200, 1)
-    head = fit_head(observe(cascade, texts, "fast"), labels, np.ones(200), cascade.fast.head, 1e-3)
-    return tenor.Model(cascade.with_fast(head=head), {})
+    head = fit_review_head(
+        extract_features(cascade, texts, "fast"), labels, np.ones(200), cascade.fast.review_head, 1e-3
+    )
+    return tenor.Model(cascade.with_fast(review_head=head), {})
 
 
 def test_review_labels_alone_teach_reviews():
@@ -109,7 +111,7 @@ def test_counts_are_of_texts_however_the_work_is_split(monkeypatch, sorted_at_on
 def test_asides_label_the_clause_with_the_cue():
     text = "Très bon. My only complaint is the cord, but I love it. "
     text += "Not only good things here. Pros: light and cheap"
-    found = [(text.encode()[start:end].decode().strip(), label) for start, end, label in asides(text)]
+    found = [(text.encode()[start:end].decode().strip(), label) for start, end, label in aside_labels(text)]
     assert found == [("My only complaint is the cord,", NEGATIVE), ("Pros: light and cheap", POSITIVE)]
 
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.svm import SVC, LinearSVC
 
-from tenor.cascade.reject import rejected
+from tenor.cascade.gate import is_rejected
 from tenor.estimators import BagOfWords, DiffPosNeg, TwoStageClassifier, WekaNaiveBayes, WekaSVM, weka
 from tenor.estimators.reject_thresholds import tune_thresholds
 from tests.toy_reviews import toy_reviews
@@ -100,7 +100,7 @@ def test_weka_svm_equals_min_max_scaling_and_svc(form, gram_rows, monkeypatch):
 
 
 def test_the_reject_rule_goes_by_the_predicted_side():
-    assert rejected(np.array([0.75, 0.74, 0.5, 0.2, 0.1]), (0.75, 0.85)).tolist() == [
+    assert is_rejected(np.array([0.75, 0.74, 0.5, 0.2, 0.1]), 0.75, 0.85).tolist() == [
         False,
         True,
         True,
@@ -116,7 +116,7 @@ def test_tuned_thresholds_beat_every_other_pair(seed):
     first, second = random.random(100) < np.maximum(positive, 1 - positive), random.random(100) < 0.8
 
     def merit(thresholds):
-        hard = rejected(positive, thresholds)
+        hard = is_rejected(positive, *thresholds)
         return np.where(hard, second, first).sum(), -hard.sum()
 
     assert merit(tune_thresholds(positive, first, second, caution=0)) == max(

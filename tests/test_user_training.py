@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 import tenor
 from tenor.estimators import TenorClassifier
 from tenor.model.model import cascade_of
-from tenor.text.scanner import english_scanner
+from tenor.text.build import english_scanner
 from tenor.training import shards
 from tenor.training.folds import deal_folds, group_copies
 from tests.conftest import OURS, parse_csv, to_csv
@@ -251,7 +251,7 @@ def test_folds_write_each_row_s_answer(cli, file, tmp_path):
 def test_info(cli, adapted, tmp_path):
     adapted.save(tmp_path / "m.tenor")
     facts = json.loads(cli("info", tmp_path / "m.tenor", "--json").out)
-    assert (facts["format"], facts["stages"], facts["card"]) == (2, ["fast", "careful"], adapted.card)
+    assert (facts["format"], facts["stages"], facts["card"]) == (3, ["fast", "careful"], adapted.card)
     assert "verdict: better" in cli("info", tmp_path / "m.tenor").out
     assert "imdb: " in cli("info").out
     tenor.Model(

@@ -8,7 +8,14 @@ NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class TenorError(ValueError):
-    """The input is not usable; the message names the cause and the cure."""
+    """The input is not usable; the message names the cause and the cure.
+
+    Where the cure is a keyword argument, `for_command_line` says the same with the command's option.
+    """
+
+    def __init__(self, message: str, *, for_command_line: str | None = None) -> None:
+        super().__init__(message)
+        self.for_command_line = for_command_line or message
 
 
 class ModelFileError(TenorError):

@@ -59,9 +59,7 @@ if __name__ == "__main__":
     faulthandler.enable()
     faulthandler.dump_traceback_later(_COMPILE_SECONDS, exit=True)
     with tempfile.TemporaryDirectory() as scratch:
-        # Numba's cache does not tell checked code from unchecked, so the usual one must not be used.
         os.environ["NUMBA_BOUNDSCHECK"] = "1"
-        os.environ.setdefault("NUMBA_CACHE_DIR", scratch)
         from tests.fuzz.tables import run_every_command
 
         run_every_command(Path(scratch))

@@ -10,8 +10,10 @@ import safetensors.numpy
 
 import tenor
 from tenor.cascade.cascade import MODES
+from tenor.model.migrations import old_array_types
 from tenor.model.model import cascade_of
-from tenor.model.persistence import _TWO_STAGES, _checksum
+from tenor.model.persistence import _checksum, read_model
+from tenor.model.schema import FORMAT_VERSION, flatten
 from tests.fuzz.tables import mangled, run
 from tests.fuzz.texts import check, some_bytes
 from tests.toy_reviews import toy_reviews
@@ -49,7 +51,7 @@ def _is_usable(path, draw):
         " ".join(reviews).encode(),
     ]
     for text in texts:
-        check(cascade_of(model), text, draw.choice(list(MODES)))
+        check(cascade_of(model), text, draw.choice(MODES))
         assert all(np.isfinite(phrase.weight) for phrase in model.phrases(text))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.score_sentences(texts).validate(full=True)
@@ -65,9 +67,13 @@ def damaged_bytes(draw, folder):
 
 
 @cache
-def _parts(path):
-    with safetensors.safe_open(path, "numpy") as file:
-        return file.metadata()["tenor"], safetensors.numpy.load_file(path)
+def _parts(path, as_released):
+    """A fixture's header and arrays, in the checksum's order, in its own format or in the current one."""
+    cascade, header = read_model(path)
+    if not as_released:
+        return json.dumps(header | {"format": FORMAT_VERSION}), flatten(cascade)[1]
+    arrays = safetensors.numpy.load_file(path)
+    return json.dumps(header), {name: arrays[name] for name in old_array_types(header["format"], len(arrays))}
 
 
 def _odd_array(array, draw):
@@ -96,13 +102,17 @@ def _spoil(facts, draw):
 
 
 def forged(draw, folder):
-    """Odd arrays or an odd card, under a checksum that matches."""
-    header, arrays = _parts(draw.choice(_FILES))
-    header, arrays = json.loads(header), {name: arrays[name] for name in _TWO_STAGES if name in arrays}
+    """Odd arrays, settings or cards, under a checksum that matches."""
+    header, arrays = _parts(draw.choice(_FILES), as_released=draw.random() < 0.3)
+    header, arrays = json.loads(header), dict(arrays)
     for name in draw.sample(list(arrays), draw.choice([0, 1, 1, 2, 3])):
         arrays[name] = _odd_array(arrays[name], draw)
+    version = header["format"]
+    if draw.random() < 0.4:
+        section = draw.choice(list(header["config"].values()))
+        section[draw.choice(list(section))] = draw.choice([*_ODD_VALUES, *_ODD_FLOATS, 1, 62, 63, 4096])
     if draw.random() < 0.3:
         _spoil(header, draw)
-    header["crc32"] = _checksum([array.ravel() for array in arrays.values()], header["card"])
+    header["crc32"] = _checksum(header | {"format": version}, [array.ravel() for array in arrays.values()])
     safetensors.numpy.save_file(arrays, path := folder / "model.tenor", {"tenor": json.dumps(header)})
     return _is_usable(path, draw)

@@ -1,17 +1,19 @@
 """The scanner and the stages, in buffers no larger than they ask for."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 import tenor
+from tenor._utils.arrays import read_only
 from tenor.cascade import cascade
 from tenor.model.model import cascade_of
-from tenor.text.batches import Texts, read_only
+from tenor.text.batches import Texts
 from tenor.text.spans import spans_of
 from tests.strategies import PIECES
 
-cascade._USUAL_BYTES = -1
+cascade._USUAL_BYTES = -1  # so that each text gets buffers of its own size
 _BROKEN = [
     b"\xf0\x9f",
     b"\xf4\x90\x80\x80",
@@ -54,13 +56,16 @@ def _with_odd_tables(seed):
     characters[ord(" ")] = 0
     cues = real.scanner.cues ^ noise.integers(0, 1 << 23, len(real.scanner.cues))
     scanner = real.scanner._replace(cues=cues, **({"characters": characters} if seed % 2 else {}))
-    assert scanner.fault() is None
-    return cascade.Cascade(scanner, real.fast, real.careful)
+    scanner = scanner._replace(
+        negation_scope=int(noise.integers(63)), max_cue_tokens=int(noise.integers(1, 9))
+    )
+    scanner.validate()
+    return replace(real, scanner=scanner)
 
 
 def junk(draw, _):
-    cascade = cascade_of(tenor.load()) if draw.random() < 0.5 else _with_odd_tables(draw.randrange(20))
-    return check(cascade, some_bytes(draw), draw.choice(list(cascade.MODES)))
+    chosen = cascade_of(tenor.load()) if draw.random() < 0.5 else _with_odd_tables(draw.randrange(20))
+    return check(chosen, some_bytes(draw), draw.choice(cascade.MODES))
 
 
 def repeats(draw, _):

@@ -1,68 +1,88 @@
-"""How tenor compiles: the decorators that every Numba function uses."""
+"""The decorators that every compiled function uses.
 
-import zlib
+Only a kernel can be called from Python as compiled code. The other decorators leave the function as it is
+for Python, which can call it if it uses no vector operation.
+"""
+
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from functools import cache, wraps
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import numba
+from numba import types
+from numba.extending import lower_builtin
+
+from tenor._jit import compiler, linking
+from tenor.errors import TenorError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Compiled code never allocates: callers own every buffer, so reference counting is switched off.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_RESULT_TYPES = {int: types.int64, float: types.float64, type(None): types.none}
 
 
-@cache
-def _source_stamp() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return f"{zlib.crc32(b''.join(sources)):08x}"
+def _kernel(function: Function, nogil: bool) -> Function:
+    if not numba.config.DISABLE_JIT:
+        return cast(Function, linking.new_dispatcher(function, nogil=nogil))
 
+    @wraps(function)
+    def refuse(*_: Any) -> None:
+        raise TenorError(
+            "tenor's kernels use vector instructions, so they must be compiled. Unset NUMBA_DISABLE_JIT."
+        )
 
-def _cached(function: Function, nogil: bool) -> Function:
-    # Numba watches only the kernel's own file. The stamp renames the cache when any source changes.
-    function.__qualname__ += "_" + _source_stamp()
-    try:
-        compiled = numba.njit(function, nogil=nogil, cache=True, **_OPTIONS)
-    except RuntimeError:  # no folder is writable, so compile in each process
-        compiled = numba.njit(function, nogil=nogil, **_OPTIONS)
-    return cast(Function, compiled)
+    return cast(Function, refuse)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    return _cached(function, nogil=True)
+    """A function that Python calls. It releases the GIL and is cached on disk."""
+    return _kernel(function, nogil=True)
 
 
 def kernel_with_gil(function: Function) -> Function:
     """A `kernel` that looks at Python's objects."""
-    return _cached(function, nogil=False)
+    return _kernel(function, nogil=False)
 
 
-def _internal(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(function, no_cpython_wrapper=True, **options, **_OPTIONS)
-    # Numba would compile it once for a counter's first value, and again for any integer.
-    typed = compiled.get_call_template
-    compiled.get_call_template = lambda args, named: typed(tuple(map(numba.types.unliteral, args)), named)
-    return cast(Function, compiled)
+def _helper(function: Function, inline: bool) -> Function:
+    @cache
+    def compiled(*argument_types: Any) -> Any:
+        return compiler.compile_helper(function, argument_types, inline)
+
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return compiler.call_helper(context, builder, compiled(*signature.args), values)
+
+    compiler.define_typing(function, lambda *argument_types: compiled(*argument_types).signature)
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
 
 
 def jit_internal(function: Function) -> Function:
-    """Compile a function that only compiled code calls. Calling it from Python would crash."""
-    return _internal(function)
+    """A helper, which is compiled into each kernel that calls it."""
+    return _helper(function, inline=False)
 
 
 def inlined(function: Function) -> Function:
-    """A `jit_internal` for hot loops, merged into its caller."""
-    return _internal(function, forceinline=True)
+    """A helper for hot loops, which is merged into its caller."""
+    return _helper(function, inline=True)
 
 
-def pasted(function: Function) -> Function:
-    """`inlined` before types are known, so that a wrapper does not optimise all that it calls once more."""
-    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+def _result_type(annotation: Any) -> Any:
+    members = get_args(annotation)
+    return (
+        types.Tuple([_RESULT_TYPES[member] for member in members]) if members else _RESULT_TYPES[annotation]
+    )
 
 
-def plain(function: Function) -> Function:
-    """The Python source of a compiled function, for Python to call."""
-    return cast(Function, getattr(function, "py_func"))  # noqa: B009
+def jit_shared(function: Function) -> Function:
+    """A large helper, which is compiled and cached once for all the kernels that call it.
+
+    Its result's type is taken from its annotation: None, an int, a float or a tuple of those.
+    """
+
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        linking.start_compiling(shared := linking.SharedFunction(function, signature))
+        return compiler.declare_call(context, builder, shared, signature, values)
+
+    compiler.define_typing(function, _result_type(get_type_hints(function)["return"]))
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function

@@ -5,24 +5,29 @@ shape of the multiply-add instructions that processors have.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
+from tenor._jit.compiler import cgutils
+from tenor._jit.float32x16 import LANES
 from tenor._jit.simd import intrinsic, pointer, splat
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 # Weights and activations are multiples of 1 / ONE, within ±LARGEST.
 ONE, LARGEST = 1024, 31
-WIDE, NARROW = 128, 16
+# How many outputs are summed in registers at once. A wide block is faster; a narrow one needs less padding.
+WIDE, NARROW = 128, 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-_PAIRS, _SUMS = ir.VectorType(ir.IntType(16), 2 * NARROW), ir.VectorType(_I32, NARROW)
-_FLOATS = ir.VectorType(ir.FloatType(), NARROW)
+_PAIRS, _SUMS = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(_I32, LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+
+def round_up(size: int, multiple: int) -> int:
+    return size + -size % multiple
 
 
 def aligned(shape: int | tuple[int, ...], dtype: Any) -> Array:
@@ -33,53 +38,68 @@ def aligned(shape: int | tuple[int, ...], dtype: Any) -> Array:
     return array
 
 
-def pack(matrix: Array, lanes: int) -> Array:
-    """An (outputs, inputs) matrix as flat blocks of `lanes` outputs, in the order that they are read."""
-    padded = np.pad(matrix, ((0, -len(matrix) % lanes), (0, 0)))
-    blocks = np.rint(padded * ONE).reshape(-1, lanes, matrix.shape[1] // 2, 2).swapaxes(1, 2)
-    packed = aligned(blocks.size, np.int16)
-    packed[:] = blocks.ravel()
+def padded(array: Array, *sizes: int) -> Array:
+    """With zeros added to its last axes, so that they have these sizes."""
+    shape = (*array.shape[: array.ndim - len(sizes)], *sizes)
+    if shape == array.shape:
+        return array
+    return np.pad(array, [(0, size - own) for size, own in zip(shape, array.shape, strict=True)])
+
+
+def pack(matrices: Array, block: int) -> Array:
+    """(..., outputs, inputs) as int16 (..., blocks of outputs, pairs of inputs, 2 * block)."""
+    *batch, outputs, inputs = matrices.shape
+    fixed = np.rint(padded(matrices, round_up(outputs, block), round_up(inputs, 2)) * ONE)
+    blocks = fixed.reshape(*batch, -1, block, (inputs + 1) // 2, 2).swapaxes(-3, -2)
+    packed = aligned((*blocks.shape[:-2], 2 * block), np.int16)
+    packed[:] = blocks.reshape(packed.shape)
     return packed
 
 
 def _multiply_add(builder: Any, left: Any, right: Any) -> Any:
-    products = builder.mul(*(builder.sext(side, ir.VectorType(_I32, 2 * NARROW)) for side in (left, right)))
-    halves = (_SUMS(list(range(first, 2 * NARROW, 2))) for first in range(2))
+    products = builder.mul(*(builder.sext(side, ir.VectorType(_I32, 2 * LANES)) for side in (left, right)))
+    halves = (_SUMS(list(range(first, 2 * LANES, 2))) for first in range(2))
     return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
 
 
-def multiplier(lanes: int) -> Callable[..., Any]:
-    """`lanes` is a multiple of NARROW."""
-
+def _matvec(block: int) -> Any:
     @intrinsic
-    def multiply(_: Any, weights: Any, block: Any, inputs: Any, sums: Any, to: Any) -> Any:
-        """`sums[to : to + lanes]`, in float32, becomes one block of packed `weights` times `inputs`."""
+    def matvec(_: Any, weights: Any, inputs: Any, outputs: Any) -> Any:
+        """float32 `outputs` = a packed matrix times int16 `inputs`. Both need room for its padding."""
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            size = context.make_array(inputs)(context, builder, args[2]).nitems
-            totals = [cgutils.alloca_once(builder, _SUMS) for _ in range(0, lanes, NARROW)]
-            for total in totals:
-                builder.store(_SUMS(None), total)
-            with cgutils.for_range_slice(builder, _I64(0), size, _I64(2)) as (at, _):
-                pair = builder.load(pointer(context, builder, inputs, args[2], at, 2, _I32), align=2)
-                pairs = builder.bitcast(splat(builder, pair, _SUMS), _PAIRS)
-                row = builder.mul(builder.add(builder.mul(args[1], size), at), _I64(lanes))
-                first = pointer(context, builder, weights, args[0], row, 2 * lanes, _PAIRS)
+            shape = context.make_array(weights)(context, builder, args[0]).shape
+            blocks, pairs, _ = cgutils.unpack_tuple(builder, shape)
+            totals = [cgutils.alloca_once(builder, _SUMS) for _ in range(0, block, LANES)]
+
+            def add_pair(block_index: Any, pair_index: Any) -> None:
+                at = builder.mul(pair_index, _I64(2))
+                pair = builder.load(pointer(context, builder, inputs, args[1], at, 2, _I32), align=2)
+                repeated = builder.bitcast(splat(builder, pair, _SUMS), _PAIRS)
+                row = builder.mul(builder.add(builder.mul(block_index, pairs), pair_index), _I64(2 * block))
+                first = pointer(context, builder, weights, args[0], row, 2 * block, _PAIRS)
                 for part, total in enumerate(totals):
                     factors = builder.load(builder.gep(first, [_I64(part)]), align=2)
                     builder.store(
-                        builder.add(builder.load(total), _multiply_add(builder, factors, pairs)), total
+                        builder.add(builder.load(total), _multiply_add(builder, factors, repeated)), total
                     )
-            first = pointer(context, builder, sums, args[3], args[4], lanes, _FLOATS)
-            for part, total in enumerate(totals):
-                value = builder.fmul(
-                    builder.sitofp(builder.load(total), _FLOATS), _FLOATS([ONE**-2] * NARROW)
-                )
-                builder.store(value, builder.gep(first, [_I64(part)]), align=4)
 
-        return types.none(weights, types.int64, inputs, sums, types.int64), build
+            with cgutils.for_range(builder, blocks) as block_loop:
+                for total in totals:
+                    builder.store(_SUMS(None), total)
+                with cgutils.for_range(builder, pairs) as pair_loop:
+                    add_pair(block_loop.index, pair_loop.index)
+                at = builder.mul(block_loop.index, _I64(block))
+                first = pointer(context, builder, outputs, args[2], at, block, _FLOATS)
+                for part, total in enumerate(totals):
+                    value = builder.fmul(
+                        builder.sitofp(builder.load(total), _FLOATS), _FLOATS([ONE**-2] * LANES)
+                    )
+                    builder.store(value, builder.gep(first, [_I64(part)]), align=4)
 
-    return multiply
+        return types.none(weights, inputs, outputs), build
+
+    return matvec
 
 
-multiply_wide, multiply_narrow = multiplier(WIDE), multiplier(NARROW)
+matvec_wide, matvec_narrow = _matvec(WIDE), _matvec(NARROW)

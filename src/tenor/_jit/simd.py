@@ -7,9 +7,11 @@ they obey NUMBA_BOUNDSCHECK like ordinary indexing.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+
+from tenor._jit.compiler import cgutils
 
 WINDOW = 64
 
@@ -17,25 +19,29 @@ _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES = ir.VectorType(_I8, WINDOW)
 
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+# Numba keeps an array item's narrow type, even through `int()`, and compiles a helper again for each type.
+to_int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
-def pointer(context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int, kind: Any) -> Any:
-    """The address of `count` items from `array[at]`, as a pointer to `kind`."""
+def pointer(
+    context: Any, builder: Any, array_type: Any, array: Any, at: Any, count: int, vector_type: Any
+) -> Any:
+    """The address of `count` items from `array[at]`, as a pointer to `vector_type`."""
     view = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
         for index in (at, builder.add(at, _I64(count - 1))):
             cgutils.do_boundscheck(context, builder, index, view.nitems)
-    return builder.bitcast(builder.gep(view.data, [at]), kind.as_pointer())
+    return builder.bitcast(builder.gep(view.data, [at]), vector_type.as_pointer())
 
 
 def _window(context: Any, builder: Any, signature: Any, array: Any, at: Any) -> Any:
     return builder.load(pointer(context, builder, signature.args[0], array, at, WINDOW, _BYTES), align=1)
 
 
-def splat(builder: Any, value: Any, kind: Any = _BYTES) -> Any:
-    item = builder.trunc(value, kind.element) if isinstance(kind.element, ir.IntType) else value
-    first = builder.insert_element(kind(None), item, _I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
+def splat(builder: Any, value: Any, vector_type: Any = _BYTES) -> Any:
+    item = builder.trunc(value, vector_type.element) if isinstance(vector_type.element, ir.IntType) else value
+    first = builder.insert_element(vector_type(None), item, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector_type.count)(None))
 
 
 @intrinsic
@@ -54,8 +60,8 @@ def copy_bytes(_: Any, target: Any, to: Any, source: Any, at: Any, count: Any) -
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         ends = []
-        for kind, array, start in ((target, *args[:2]), (source, *args[2:4])):
-            view = context.make_array(kind)(context, builder, array)
+        for array_type, array, start in ((target, *args[:2]), (source, *args[2:4])):
+            view = context.make_array(array_type)(context, builder, array)
             if context.enable_boundscheck:
                 stop = builder.add(start, args[4])
                 cgutils.do_boundscheck(context, builder, stop, builder.add(view.nitems, _I64(1)))
@@ -71,8 +77,8 @@ def prefetch(_: Any, data: Any, at: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = pointer(context, builder, data, args[0], args[1], 1, _I8)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function_type = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, as data
 
     return types.none(data, types.int64), build
@@ -103,6 +109,17 @@ def repeats(_: Any, data: Any, at: Any) -> Any:
         return builder.bitcast(builder.icmp_unsigned("==", here, after), _I64)
 
     return types.int64(data, types.int64), build
+
+
+@intrinsic
+def store_mask(_: Any, data: Any, at: Any, mask: Any) -> Any:
+    """Set the 64 bytes from `at` to the mask's bits, as 0 and 1."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = builder.zext(builder.bitcast(args[2], ir.VectorType(ir.IntType(1), WINDOW)), _BYTES)
+        builder.store(flags, pointer(context, builder, data, args[0], args[1], WINDOW, _BYTES), align=1)
+
+    return types.none(data, types.int64, types.int64), build
 
 
 @intrinsic

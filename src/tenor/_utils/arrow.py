@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 
 def bitmap(flags: Array) -> pa.Buffer:

@@ -6,14 +6,12 @@ import numpy as np
 EMPTY, UNKNOWN_LANGUAGE, TOO_LONG = range(4, 7)
 NOTES = ("empty", "unknown_language", "too_long")
 
-# A remark, if not 0, says that a row which should have had a second opinion did not.
+# A deferral status, if not 0, says why a row that was deferred has no second stage's answer.
 UNSURE, SECOND_FAILED, OVER_MAX_CALLS = range(1, 4)
 DEFERRAL_NOTES = ("unsure", "second_failed", "over_max_calls")
 
 FAST, CAREFUL, SECOND = range(3)
 STAGES = ("fast", "careful", "second")
-# The other two modes are FAST and CAREFUL.
-AUTO = -1
 
 REVIEW = np.dtype(
     [

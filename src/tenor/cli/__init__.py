@@ -32,7 +32,9 @@ def main() -> None:
 
     # Only now, since these take long enough for a Ctrl-C to land in them.
     from tenor.cli.app import app
-    from tenor.cli.terminal import say
+    from tenor.cli.terminal import say, show_log
+
+    show_log("tenor.compiling")
 
     try:
         try:
@@ -42,7 +44,7 @@ def main() -> None:
     except BrokenPipeError:
         sys.exit(1)
     except TenorError as error:
-        say(f"Error: {error}")
+        say(f"Error: {error.for_command_line}")
         sys.exit(1)
     except OSError as error:
         if error.errno not in NO_SPACE:

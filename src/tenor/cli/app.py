@@ -6,6 +6,7 @@ import typer
 
 from tenor.cli import reproduce
 from tenor.cli.calibrate import calibrate
+from tenor.cli.compile import compile_kernels
 from tenor.cli.evaluate import evaluate
 from tenor.cli.explain import explain
 from tenor.cli.info import info
@@ -24,6 +25,7 @@ app.command()(with_groups(score))
 app.command(context_settings={"ignore_unknown_options": True})(explain)
 for command in (report, train, evaluate, calibrate, serve, info):
     app.command()(with_groups(command))
+app.command("compile")(compile_kernels)
 app.add_typer(reproduce.app, name="reproduce")
 
 

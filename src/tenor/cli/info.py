@@ -47,6 +47,7 @@ def info(
         "format": header["format"],
         "written_by": header.get("written_by"),
         "stages": cascade.stages,
+        "config": header["config"],
         "card": header["card"],
     }
     print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts, 0)))

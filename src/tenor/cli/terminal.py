@@ -1,6 +1,7 @@
 """Showing things on a terminal, where users' text must stay text."""
 
 import io
+import logging
 import re
 import sys
 import threading
@@ -22,6 +23,17 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+class _Say(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())  # a progress bar swaps sys.stderr, which a StreamHandler would not follow
+
+
+def show_log(name: str) -> None:
+    log = logging.getLogger(name)
+    log.setLevel(logging.INFO)
+    log.addHandler(_Say())
 
 
 def counted(count: int, thing: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.forward_backward import backward, forward
 
 # A state this far below the best of its step is held there, so that no path's weight is 0.

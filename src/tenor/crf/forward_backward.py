@@ -9,7 +9,7 @@ provided that a step's weights stay within 1e-100 to 1e100. K is an argument so 
 import math
 
 from tenor._jit.decorators import inlined
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 _SMALL, _LARGE = 1e-100, 1e100
 

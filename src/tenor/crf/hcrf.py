@@ -13,7 +13,7 @@ import numpy as np
 
 from tenor._jit.decorators import inlined
 from tenor._jit.simd import power_of_two
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.forward_backward import backward, forward
 from tenor.text.clauses import LINKS
 

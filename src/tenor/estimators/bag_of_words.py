@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.estimators.documents import (
     TakesText,
     count_matrix,

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError
 from tenor.estimators.documents import TakesText

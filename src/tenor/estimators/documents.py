@@ -8,14 +8,14 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.errors import TenorError
 from tenor.text import kinds
 from tenor.text.batches import encode
+from tenor.text.build import english_scanner
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
 from tenor.text.hashing import indices_in
-from tenor.text.scanner import english_scanner
 
 
 class TakesText:

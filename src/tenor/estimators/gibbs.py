@@ -4,23 +4,18 @@ A token's topic is drawn with  P(k) ∝ (n[doc, k] + α) (n[word, k] + β) / (n[
 out. Topics are weighed 16 at a time, in rows padded to a multiple of 16, and no draw branches.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._jit.simd import count_bits, intrinsic, multiply, pointer, prefetch, shift_right, splat
-from tenor._utils.typing import Array
+from tenor._jit.float32x16 import LANES, count_below, cumulative_sum, last_lane, load, one_hot, store
+from tenor._jit.simd import multiply, prefetch, shift_right, to_int64
+from tenor._utils.arrays import Array
 
-LANES = 16
 # n[k] is in the thousands, so its reciprocal is refreshed only this often.
 _REFRESH_TOKENS = 128
 _AHEAD = 12
-
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
-_FLOATS, _PLACES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES)
 
 
 class Chain(NamedTuple):
@@ -35,51 +30,6 @@ class Chain(NamedTuple):
     width: int
     alpha: float
     beta: float
-
-
-def _load(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
-    return builder.load(pointer(context, builder, kind, array, at, LANES, _FLOATS), align=4)
-
-
-@intrinsic
-def _add_weights(_: Any, sums: Any, at: Any, scales: Any, document: Any, word: Any) -> Any:
-    """`sums[at + 16 :][:16] = sums[at:][:16] + scales[at:][:16] * document's factor * word's factor`.
-
-    A factor is (counts, row, prior, own): `counts[row + at :][:16] + prior`, less 1 at the topic `own`.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        weights = _load(context, builder, scales, args[2], args[1])
-        for kind, factor in ((document, args[3]), (word, args[4])):
-            counts, row, prior, own = (builder.extract_value(factor, place) for place in range(4))
-            is_own = builder.icmp_signed(
-                "==", _PLACES(list(range(LANES))), splat(builder, builder.sub(own, args[1]), _PLACES)
-            )
-            others = builder.fsub(
-                _load(context, builder, kind[0], counts, builder.add(row, args[1])),
-                builder.uitofp(is_own, _FLOATS),
-            )
-            weights = builder.fmul(weights, builder.fadd(others, splat(builder, prior, _FLOATS)))
-        after = pointer(context, builder, sums, args[0], builder.add(args[1], _I64(LANES)), LANES, _FLOATS)
-        builder.store(builder.fadd(_load(context, builder, sums, args[0], args[1]), weights), after, align=4)
-
-    return types.none(sums, types.int64, scales, document, word), build
-
-
-@intrinsic
-def _pick_lane(_: Any, sums: Any, at: Any, share: Any) -> Any:
-    """Lay `sums[at:][:16]` end to end. Returns a mask of the lanes wholly before `share` of their total."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        running = _load(context, builder, sums, args[0], args[1])
-        for step in (1, 2, 4, 8):
-            shifted = _PLACES([lane - step if lane >= step else LANES for lane in range(LANES)])
-            running = builder.fadd(running, builder.shuffle_vector(running, _FLOATS(None), shifted))
-        point = builder.fmul(builder.extract_element(running, _I32(LANES - 1)), args[2])
-        before = builder.fcmp_ordered("<", running, splat(builder, point, _FLOATS))
-        return builder.zext(builder.bitcast(before, ir.IntType(LANES)), _I64)
-
-    return types.int64(sums, types.int64, types.float32), build
 
 
 @inlined
@@ -98,16 +48,18 @@ def _share(bits: int) -> float:
 @inlined
 def _draw(chain: Chain, token: int, salt: int, topics: int, learning: bool, scratch: Array) -> int:
     index, width = np.uint64(token), chain.width
-    scales, sums, old = scratch[:width], scratch[width:], chain.topics[index] + 0
-    document = chain.document_counts, chain.documents[index] * width, np.float32(chain.alpha), old
-    word = chain.word_counts, chain.words[index] * width, np.float32(chain.beta), old if learning else -1
-    at = 0
-    while at < width:
-        _add_weights(sums, at, scales, document, word)
-        at += LANES
+    scales, sums, old = scratch[:width], scratch[width:], to_int64(chain.topics[index])
+    document_row, word_row = chain.documents[index] * width, chain.words[index] * width
+    for at in range(0, width, LANES):
+        # The token's own count is left out. Frozen word counts never held it.
+        in_document = load(chain.document_counts, document_row + at) - one_hot(old - at)
+        of_word = load(chain.word_counts, word_row + at) - one_hot(old - at if learning else -1)
+        weights = load(scales, at) * (in_document + chain.alpha) * (of_word + chain.beta)
+        store(sums, at + LANES, load(sums, at) + weights)
     # First the lane, by its sum over all rows of 16; then the row.
     bits = _scramble(chain.seeds[index] ^ salt)
-    lane: int = min(count_bits(_pick_lane(sums, width, _share(bits >> 42))), topics - 1)
+    running = cumulative_sum(load(sums, width))
+    lane: int = min(count_below(running, last_lane(running) * _share(bits >> 42)), topics - 1)
     point, new, at = sums[np.uint64(width + lane)] * _share(bits >> 20), lane, LANES
     while at < width:
         new, at = new + LANES * (sums[np.uint64(at + lane)] < point), at + LANES

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.batched import exponentiate
 from tenor.crf.forward_backward import backward, forward
 

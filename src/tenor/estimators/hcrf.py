@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.batched import Posteriors, posteriors
 from tenor.errors import TenorError
 from tenor.estimators import gpd

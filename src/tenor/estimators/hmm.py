@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.batched import posteriors
 from tenor.estimators.documents import frequent_words, read_words, two_classes
 from tenor.estimators.sentence_models import ChainClassifier, Steps, log_shares, make_steps

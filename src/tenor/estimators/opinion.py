@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.estimators.documents import TakesText
 from tenor.text import kinds
 from tenor.text.batches import text_list
+from tenor.text.build import english_scanner
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
 from tenor.text.hashing import ascii_hash, indices_in
-from tenor.text.scanner import english_scanner
 
 # Liu (2010) gives the rules; these cue words are ours.
 _DECREASE = """less fewer lack lacks lacked lacking reduce reduces reduced decrease decreases decreased

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tenor._utils.typing import Array
-from tenor.cascade.reject import rejected
+from tenor._utils.arrays import Array
+from tenor.cascade.gate import is_rejected
 
 _GRID = np.arange(100, 49, -1) / 100
 
@@ -17,7 +17,7 @@ def tune_thresholds(
     luck. Among equals, the thresholds that reject fewest rows win.
     """
     gain = first_right.astype(int) - second_right
-    accepted = np.array([~rejected(positive, (level, level)) for level in _GRID])
+    accepted = np.array([~is_rejected(positive, level, level) for level in _GRID])
     best = []
     for side in (positive >= 0.5, positive < 0.5):
         rows = accepted & side

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.estimators.documents import TakesText, Words, count_matrix
 
 

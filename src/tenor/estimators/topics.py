@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from tenor._jit.float32x16 import LANES
+from tenor._utils.arrays import Array
 from tenor._utils.parallel import ordered_map, thread_count
-from tenor._utils.typing import Array
 from tenor.estimators.documents import TakesText, frequent_words, read_words
-from tenor.estimators.gibbs import LANES, Chain, sweep
+from tenor.estimators.gibbs import Chain, sweep
 from tenor.text.batches import encode, text_list
 from tenor.text.hashing import indices_in
 

@@ -11,8 +11,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from tenor._utils.typing import Array
-from tenor.cascade.reject import rejected
+from tenor._utils.arrays import Array
+from tenor.cascade.gate import is_rejected
 from tenor.errors import TenorError
 from tenor.estimators.bag_of_words import BagOfWords
 from tenor.estimators.documents import TakesText, two_classes
@@ -114,7 +114,7 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
         )
         if self.first_share is not None:
             self.first_.fit(*aside)
-            hard = rejected(self._first_positive(texts), self.thresholds)
+            hard = is_rejected(self._first_positive(texts), *self.thresholds)
             texts, labels = texts[hard], labels[hard]
             if len(set(labels)) < 2:
                 raise TenorError(
@@ -145,7 +145,7 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         texts = np.array(text_list(texts), object)
         positive = self._first_positive(texts)
-        labels, hard = self.classes_[(positive >= 0.5).astype(int)], rejected(positive, self.thresholds_)
+        labels, hard = self.classes_[(positive >= 0.5).astype(int)], is_rejected(positive, *self.thresholds_)
         if hard.any():
             labels[hard] = self.second_.predict(texts[hard])
         return labels, np.where(hard, "second", "first")

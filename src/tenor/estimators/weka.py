@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.estimators.documents import two_classes
 
 _CELLS_AT_ONCE = 1 << 22

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.cascade.records import STAGES
 from tenor.evaluation.labels import UNUSABLE
 from tenor.stages.heads import MIXED, NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS

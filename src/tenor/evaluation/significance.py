@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import hypergeom
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 ALPHA = 0.05
 

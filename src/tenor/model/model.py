@@ -5,14 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
+from tenor._utils.arrays import Array
 from tenor._utils.parallel import ordered_map, thread_count
-from tenor._utils.typing import Array
 from tenor.cascade.cascade import MODES, Cascade, Mode
 from tenor.errors import TenorError
-from tenor.model.persistence import read_model, write_model
+from tenor.model.persistence import from_bytes, read_model, to_bytes, write_model
 from tenor.model.phrases import Phrase, top_phrases
 from tenor.model.results import (
     REVIEW_SCHEMA,
@@ -45,6 +44,14 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<tenor.Model {self.card.get('name')!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As its file's bytes, which every later release can open."""
+        return unpickle_model, (to_bytes(self._cascade, self.card),)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """For a pickle of 0.3.0; see migrations.py."""
+        Model.__init__(self, state["cascade"], state["card"])
 
     def _score(
         self, texts: Any, mode: Mode, threads: int | None, sentences: bool, second: Second
@@ -85,6 +92,11 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         write_model(Path(path), self._cascade, self.card)
+
+
+def unpickle_model(content: bytes) -> Model:
+    cascade, header = from_bytes(content)
+    return Model(cascade, header["card"])
 
 
 def cascade_of(model: Model) -> Cascade:
@@ -139,11 +151,10 @@ def predict_table(
 
 def predict_one(model: Model, text: Any, mode: Mode, deferrals: Deferrals | None) -> Review:
     """`analyze`, for a caller that reports on the deferrals itself."""
-    record, sentences, _ = model._cascade.read(text := as_text(text), mode)
+    reviews, sentences, _, _ = model._cascade.trace(text := as_text(text), mode)
     if deferrals:
-        deferrals.defer([text], reviews := np.array([record]), sentences)
-        record = reviews[0]
-    return review_object(text, record, sentences)
+        deferrals.defer([text], reviews, sentences)
+    return review_object(text, reviews[0], sentences)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,95 +10,84 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from tenor._utils.arrays import Array
 from tenor._utils.atomic import write_whole
-from tenor._utils.typing import Array
 from tenor.cascade.cascade import Cascade
 from tenor.errors import ModelFileError
+from tenor.model.migrations import old_array_types, upgrade
+from tenor.model.schema import FORMAT_VERSION, array_types, assemble, flatten
 from tenor.second_stage.deferral import rule_of
-from tenor.stages.careful.weights import CarefulWeights, Judgement, Layers
-from tenor.stages.fast.weights import FastWeights
-from tenor.text.scanner import TokenizerTables
 from tenor.version import __version__
 
-FORMAT_VERSION = 2
-
-# Each part's arrays, in order. Format 1 has no careful stage, and format 2 may have one.
-_ONE_STAGE = {
-    **dict.fromkeys(["alphabet.characters", "alphabet.cues", "fast.table"], "I64"),
-    **{f"fast.{name}": "F64" for name in FastWeights._fields[1:]},
-}
-_TWO_STAGES = _ONE_STAGE | {
-    "network.words": "I64",
-    "network.embeddings": "I8",
-    **{f"network.{name}": "F32" for name in Layers._fields[2:]},
-    **{f"careful.{name}": "F64" for name in Judgement._fields},
-}
+Header = dict[str, Any]
 
 
-def _checksum(arrays: list[Array], card: Any) -> int:
-    checksum = zlib.crc32(json.dumps(card, sort_keys=True).encode())
+def _checksum(header: Header, arrays: Iterable[Array]) -> int:
+    covered = [header["card"], header["config"]] if header["format"] >= 3 else header["card"]
+    checksum = zlib.crc32(json.dumps(covered, sort_keys=True).encode())
     for array in arrays:
         checksum = zlib.crc32(array.data, checksum)
     return checksum
 
 
-def write_model(path: Path, cascade: Cascade, card: dict[str, Any]) -> None:
-    parts = cascade.scanner, cascade.fast, *(cascade.careful or ())
-    arrays = [np.ascontiguousarray(array) for part in parts for array in part]
-    names = _TWO_STAGES if cascade.careful else _ONE_STAGE
+def to_bytes(cascade: Cascade, card: dict[str, Any]) -> bytes:
+    config, arrays = flatten(cascade)
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    header = {"format": FORMAT_VERSION, "written_by": __version__, "config": config, "card": card}
+    header["crc32"] = _checksum(header, arrays.values())
     # One key, because safetensors writes several in no fixed order.
-    header = {
-        "format": FORMAT_VERSION,
-        "written_by": __version__,
-        "card": card,
-        "crc32": _checksum(arrays, card),
-    }
-    metadata = {"tenor": json.dumps(header, sort_keys=True)}
-    write_whole(path, safetensors.numpy.save(dict(zip(names, arrays, strict=True)), metadata), ModelFileError)
+    return safetensors.numpy.save(arrays, {"tenor": json.dumps(header, sort_keys=True)})
 
 
-def _read(path: Path) -> tuple[Cascade, dict[str, Any]]:
+def write_model(path: Path, cascade: Cascade, card: dict[str, Any]) -> None:
+    write_whole(path, to_bytes(cascade, card), ModelFileError)
+
+
+def _parse(
+    source: object, metadata: dict[str, str], names: Collection[str], read_array: Callable[[str], Array]
+) -> tuple[Cascade, Header]:
     """Raises ValueError, with the reason, for a damaged file."""
-    with safetensors.safe_open(path, "numpy") as file:
-        header = json.loads((file.metadata() or {}).get("tenor", "null"))
-        if not isinstance(header, dict) or type(header.get("format")) is not int or header["format"] < 1:
-            raise ValueError("it has no tenor header")
-        if header["format"] > FORMAT_VERSION:
-            raise ModelFileError(
-                f"{path} is in model format {header['format']}, but tenor {__version__} reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade tenor to use it."
-            )
-        types = {name: file.get_slice(name).get_dtype() for name in file.keys()}  # noqa: SIM118
-        names = _TWO_STAGES if header["format"] > 1 and len(types) > len(_ONE_STAGE) else _ONE_STAGE
-        if types != names:
-            raise ValueError("it does not hold the arrays of its format")
-        # NumPy's own allocations get huge pages, which makes lookups faster.
-        arrays = [file.get_tensor(name).copy() for name in names]
-    card = header.get("card")
-    if not isinstance(card, dict) or header.get("crc32") != _checksum(arrays, card):
+    header = json.loads(metadata.get("tenor", "null"))
+    if not isinstance(header, dict) or type(version := header.get("format")) is not int or version < 1:
+        raise ValueError("it has no tenor header")
+    if version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{source} is in model format {version}, but tenor {__version__} reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade tenor to use it."
+        )
+    is_old = version < FORMAT_VERSION
+    types = old_array_types(version, len(names)) if is_old else array_types(header.get("config"))
+    # NumPy's own allocations get huge pages, which makes lookups faster.
+    arrays = {name: read_array(name).copy() for name in types if name in names}
+    if len(names) != len(types) or {name: array.dtype for name, array in arrays.items()} != types:
+        raise ValueError("it does not hold the arrays of its format")
+    if not isinstance(header.get("card"), dict) or header.get("crc32") != _checksum(header, arrays.values()):
         raise ValueError("its checksum does not match")
-    rule_of(card)
-    rest, kinds = iter(arrays), (TokenizerTables, FastWeights, Layers, Judgement)
-    parts: list[Any] = [
-        kind(*islice(rest, len(kind._fields))) for kind in kinds[: 4 if names is _TWO_STAGES else 2]
-    ]
-    for part in parts:
-        if fault := part.fault():
-            raise ValueError(fault)
-    return Cascade(parts[0], parts[1], CarefulWeights(*parts[2:]) if parts[2:] else None), header
+    rule_of(header["card"])
+    if is_old:
+        header["config"], arrays = upgrade(arrays)
+    return assemble(header["config"], arrays), header
 
 
-def read_model(path: Path) -> tuple[Cascade, dict[str, Any]]:
-    """The stages, and the header that holds the card."""
+def from_bytes(content: bytes) -> tuple[Cascade, Header]:
+    """For what `to_bytes` gave. safetensors offers the metadata only of a file on disk."""
+    arrays, size = safetensors.numpy.load(content), int.from_bytes(content[:8], "little")
+    return _parse("The pickle", json.loads(content[8 : 8 + size])["__metadata__"], arrays, arrays.__getitem__)
+
+
+def read_model(path: Path) -> tuple[Cascade, Header]:
+    """The cascade, and the header that holds the card and the config."""
     if not path.is_file():
         raise ModelFileError(f"There is no model file at {path}.")
     try:
-        return _read(path)
+        with safetensors.safe_open(path, "numpy") as file:
+            return _parse(path, file.metadata() or {}, file.keys(), file.get_tensor)
     except ModelFileError:
         raise
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error}.") from error
-    except (ValueError, RecursionError, safetensors.SafetensorError) as error:
+    # The last two are for a type that NumPy lacks.
+    except (ValueError, RecursionError, safetensors.SafetensorError, TypeError, AttributeError) as error:
         raise ModelFileError(
             f"{path} is damaged or is not a tenor model ({error}). Get a fresh copy."
         ) from error

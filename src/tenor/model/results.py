@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tenor._jit.decorators import inlined, kernel, plain
-from tenor._jit.simd import copy_bytes
+from tenor._jit.decorators import inlined, kernel
+from tenor._jit.pointers import bytes_at
+from tenor._jit.simd import copy_bytes, to_int64
+from tenor._utils.arrays import Array
 from tenor._utils.arrow import bitmap, number_array, numbers_of, string_array, strings
-from tenor._utils.typing import Array
 from tenor.cascade.records import DEFERRAL_NOTES, NOTES, STAGES
 from tenor.stages.heads import NEGATIVE, POSITIVE, SENTIMENTS
-from tenor.text.spans import Spans, bytes_at
+from tenor.text.spans import Spans
 
 REVIEW_SCHEMA = pa.schema(
     {
@@ -38,7 +39,7 @@ SENTENCE_SCHEMA = pa.schema(
 BOTH_SCHEMA = pa.schema([*SENTENCE_SCHEMA, *REVIEW_SCHEMA])
 
 _SENTIMENT_NAMES = strings([name.encode() for name in SENTIMENTS])
-# By outcome, and for a note then by remark.
+# By outcome, and for a note then by deferral status.
 _SENTIMENT = [*SENTIMENTS, *(None for _ in NOTES)]
 _NOTE = [*(None for _ in SENTIMENTS), *NOTES, *DEFERRAL_NOTES]
 _OUTCOMES, _WIDEST = len(_SENTIMENT), max(map(len, (*NOTES, *DEFERRAL_NOTES)))
@@ -88,12 +89,12 @@ def _reverses(sentiment: Any, review_score: Any) -> Any:
 
 @inlined
 def _note(outcome: int, deferral_status: int) -> int:
-    return _OUTCOMES + deferral_status - 1 if deferral_status else outcome + 0
+    return _OUTCOMES + deferral_status - 1 if deferral_status else outcome
 
 
 def review_object(text: str, record: Any, sentences: Array) -> Review:
     score, confidence, _, outcome, stage, deferral_status = record.item()
-    note = _NOTE[plain(_note)(outcome, deferral_status)]
+    note = _NOTE[_note(outcome, deferral_status)]
     if not _SENTIMENT[outcome]:
         return Review(text, None, None, None, None, note, [])
     parts = [
@@ -112,7 +113,7 @@ def review_object(text: str, record: Any, sentences: Array) -> Review:
 
 
 @kernel
-def _gather(starts: Array, sizes: Array, offsets: Array, joined: Array) -> None:
+def _concatenate_bytes(starts: Array, sizes: Array, offsets: Array, joined: Array) -> None:
     for row in range(len(starts)):
         copy_bytes(joined, offsets[row], bytes_at(starts[row], sizes[row]), 0, sizes[row])
         offsets[row + 1] = offsets[row] + sizes[row]
@@ -120,31 +121,31 @@ def _gather(starts: Array, sizes: Array, offsets: Array, joined: Array) -> None:
 
 def _strings(starts: Array, sizes: Array) -> pa.Array:
     offsets, joined = np.zeros(len(starts) + 1, np.int32), np.empty(sizes.sum(), np.uint8)
-    _gather(starts, sizes, offsets, joined)
+    _concatenate_bytes(starts, sizes, offsets, joined)
     return string_array(offsets, joined)
 
 
 @kernel
-def _spell(reviews: Array, offsets: Array, letters: Array) -> None:
+def _write_label_columns(reviews: Array, offsets: Array, letters: Array) -> None:
     for column in range(len(_WORDS)):
         end = offsets[column, 0] = 0
         for row in range(len(reviews)):
-            review = reviews[row]
-            stage = review.stage + 0 if review.outcome < len(SENTIMENTS) else len(STAGES)
-            word = (review.outcome + 0, stage, _note(review.outcome, review.deferral_status))[column]
+            review, outcome = reviews[row], to_int64(reviews[row].outcome)
+            stage = to_int64(review.stage) if outcome < len(SENTIMENTS) else len(STAGES)
+            word = (outcome, stage, _note(outcome, review.deferral_status))[column]
             copy_bytes(letters[column], end, _WORDS[column, word], 0, _WIDEST)
             end += _SIZES[column, word]
             offsets[column, row + 1] = end
 
 
 def review_table(reviews: Array) -> pa.Table:
-    judged = reviews["outcome"] < len(SENTIMENTS)
-    answered, noted = bitmap(judged), bitmap(~judged | (reviews["deferral_status"] > 0))
+    has_answer = reviews["outcome"] < len(SENTIMENTS)
+    answered, noted = bitmap(has_answer), bitmap(~has_answer | (reviews["deferral_status"] > 0))
     offsets, letters = (
         np.empty((3, len(reviews) + 1), np.int32),
         np.empty((3, _WIDEST * len(reviews)), np.uint8),
     )
-    _spell(reviews, offsets, letters)
+    _write_label_columns(reviews, offsets, letters)
     sentiment, stage, note = (
         string_array(offsets[column], letters[column, : offsets[column, -1]].copy(), valid)
         for column, valid in enumerate((answered, answered, noted))
@@ -152,7 +153,7 @@ def review_table(reviews: Array) -> pa.Table:
     confidences = np.ascontiguousarray(reviews["confidence"])
     numbers = (
         number_array(reviews["score"], answered),
-        number_array(np.fmax(confidences, 0), bitmap(judged & ~np.isnan(confidences))),
+        number_array(np.fmax(confidences, 0), bitmap(has_answer & ~np.isnan(confidences))),
     )
     return pa.Table.from_arrays([sentiment, *numbers, stage, note], schema=REVIEW_SCHEMA)
 
@@ -171,8 +172,8 @@ def sentence_table(texts: Spans, reviews: Array, sentences: Array) -> pa.Table:
         number_array(_reverses(sentences["sentiment"], reviews["score"][owners])),
     ]
     if not present.all():
-        places = number_array((present.cumsum() - 1).clip(0), bitmap(present))
-        columns = [column.take(places) for column in columns]
+        indices = number_array((present.cumsum() - 1).clip(0), bitmap(present))
+        columns = [column.take(indices) for column in columns]
     return pa.Table.from_arrays(
         [number_array(rows + 1), *columns, *review_table(reviews[rows]).columns], schema=BOTH_SCHEMA
     )

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.errors import TenorError
 from tenor.report.months import months_of
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError, TenorError
 from tenor.evaluation.labels import UNUSABLE, Scale, read_labels

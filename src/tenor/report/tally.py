@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 
 def tally(owners: Array, count: int, members: list[Array], counted: Array) -> Array:

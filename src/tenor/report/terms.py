@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.report.vocabulary import generic_words, meanings_of, stems
 from tenor.text import kinds
 from tenor.text.batches import batches, to_texts
+from tenor.text.build import english_scanner
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import english_scanner
 
 _LONGEST_WORD, _NAME_SHARE = 24, 0.25
 _JOINABLE = {

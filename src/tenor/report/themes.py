@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.report.terms import Terms
 
 MAX_THEMES = 300

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.evaluation.metrics import Metrics, wilson_interval
 from tenor.evaluation.significance import fisher, holm
 from tenor.report.tally import tally

@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 import snowballstemmer
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text.hashing import indices_in
 
 _FOLDER = Path(__file__).parent

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.model.model import Model
 from tenor.stages.heads import NEGATIVE, POSITIVE
 from tenor.training.fast.scratch import from_scratch

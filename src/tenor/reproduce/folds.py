@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
+from tenor._utils.arrays import Array
 from tenor._utils.parallel import ordered_map, thread_count
-from tenor._utils.typing import Array
 from tenor.reproduce.inputs import FOLDS, Labelled
 
 _QUICK_FOLDS = 2

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.estimators import HCRFClassifier, SentenceHMMClassifier
 from tenor.estimators.documents import count_matrix, frequent_words, read_words
 from tenor.reproduce import published

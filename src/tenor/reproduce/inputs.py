@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.errors import TableError
 from tenor.jobs.file_texts import find_text, texts_of
 from tenor.tables.cells import as_strings

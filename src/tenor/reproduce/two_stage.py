@@ -14,8 +14,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_union
 from sklearn.preprocessing import FunctionTransformer
 
-from tenor._utils.typing import Array
-from tenor.cascade.reject import rejected
+from tenor._utils.arrays import Array
+from tenor.cascade.gate import is_rejected
 from tenor.estimators import BagOfWords, DiffPosNeg, LDATopics, TwoStageClassifier, WekaNaiveBayes, WekaSVM
 from tenor.estimators.reject_thresholds import tune_thresholds
 from tenor.reproduce import published
@@ -80,8 +80,8 @@ def _both_stages(
         "positive": model.first_.predict_proba(texts)[:, 1],
         "second": model.second_.predict(texts),
         "rejected": model.predict_with_stage(texts)[1] == "second",
-        "rejected in training": rejected(
-            model.first_.predict_proba(run.data.texts[fold.rest])[:, 1], model.thresholds_
+        "rejected in training": is_rejected(
+            model.first_.predict_proba(run.data.texts[fold.rest])[:, 1], *model.thresholds_
         ),
         "training labels": run.data.labels[fold.rest],
         "thresholds": [model.thresholds_],
@@ -106,7 +106,7 @@ def _reject_rows(run: Experiment, found: dict[str, Array]) -> Iterator[list[obje
     on_test = tune_thresholds(positive, (positive >= 0.5) == truth, found["second"] == truth, caution=0)
     ours = [
         (found["thresholds"].mean(axis=0), found["rejected"]),
-        (on_test, rejected(positive, on_test)),
+        (on_test, is_rejected(positive, *on_test)),
         ((1, 1), np.ones(len(truth), bool)),
     ]
     for (name, paper), (thresholds, passed_on) in zip(published.REJECT.items(), ours, strict=True):

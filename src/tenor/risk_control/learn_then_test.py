@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.stats import binom
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 DELTA = 0.05  # the chance that a calibration's bound is false
 NEVER = 2.0  # a threshold that no score reaches

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.cascade.cascade import Mode
 from tenor.cascade.records import OVER_MAX_CALLS
 from tenor.errors import TenorError
@@ -174,10 +174,10 @@ def calibrate_model(
                 [texts[row] for row in lessons], Labels(codes, {}, Counter()), settings, progress
             )
 
-    if careful := cascade_of(model).careful:
+    if cascade_of(model).careful:
         # Its scores rank rows better than the fast stage's, and it costs little beside a call or a reader.
-        thresholds = np.array([NEVER, NEVER, careful.judgement.thresholds[2]])
-        model = Model(cascade_of(model).judging(thresholds=thresholds), model.card)
+        rejecting_all = cascade_of(model).with_gate(positive_threshold=NEVER, negative_threshold=NEVER)
+        model = Model(rejecting_all, model.card)
     ours = predictions_of(
         predict_table(model, [texts[row] for row in rows], target.mode, target.threads)
     ).scores

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.cascade.cascade import MODES, Mode
+from tenor.cascade.gate import is_rejected
 from tenor.cascade.records import OVER_MAX_CALLS, SECOND, SECOND_FAILED, UNKNOWN_LANGUAGE, UNSURE
-from tenor.cascade.reject import rejected
 from tenor.errors import DriftWarning, SecondStageWarning
 from tenor.second_stage.stage import Run, SecondStage
 from tenor.stages.heads import SENTIMENTS
@@ -54,7 +54,7 @@ def is_deferred(scores: Array, thresholds: tuple[float, float]) -> Array:
     """A score of 0 stands for no answer."""
     # Scores have four decimals, so half a step keeps ties on the right side.
     positive, negative = (0.5 + (least - 0.00005) / 2 for least in thresholds)
-    return np.asarray(rejected(0.5 + scores / 2, (positive, negative)) | (scores == 0))
+    return np.asarray(is_rejected(0.5 + scores / 2, positive, negative) | (scores == 0))
 
 
 def has_text(outcomes: Array) -> Array:

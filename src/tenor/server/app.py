@@ -36,7 +36,7 @@ async def _failed(_: Request, error: Exception) -> Response:
 
 
 def make_app(handlers: Handlers, has_token: bool) -> FastAPI:
-    """It must stand behind a `AdmissionMiddleware`, which reads the bodies."""
+    """It must stand behind an `AdmissionMiddleware`, which reads the bodies."""
     # The usual page of docs would fetch its script from another site.
     app = FastAPIOffline(
         title="tenor",
@@ -83,7 +83,7 @@ def make_app(handlers: Handlers, has_token: bool) -> FastAPI:
         second = handlers.second
         facts = {
             "tenor": __version__,
-            "stages": [*cascade_of(handlers.model).stages, *["second"] * bool(second)],
+            "stages": [*cascade_of(handlers.model).stages, *(["second"] if second else [])],
             "mode": handlers.mode,
             "second": second and asdict(second.calls) | {"max_calls": second.max_calls},
             "card": handlers.model.card,

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 from fastapi.responses import Response, StreamingResponse
 
-from tenor.cascade.cascade import Mode
-from tenor.model.model import Model, cascade_of, new_deferrals, predict_one, predict_table
+from tenor.cascade.cascade import MODES, Mode
+from tenor.model.model import Model, new_deferrals, predict_one, predict_table
 from tenor.model.results import REVIEW_SCHEMA, as_plain
 from tenor.second_stage.deferral import Deferrals
 from tenor.second_stage.stage import SecondStage
@@ -57,18 +57,19 @@ class Handlers:
     """Each request is a run of its own, so what a second stage failed on is tried again."""
 
     def __init__(
-        self, model: Model, mode: Mode, second: SecondStage | None, threads: int, most_requests: int
+        self, model: Model, mode: Mode, second: SecondStage | None, threads: int, max_requests: int
     ) -> None:
         self.model, self.mode, self.second, self._threads = model, mode, second, threads
         # A request that waits for the second stage must not hold up those that need none.
-        self._pool = ThreadPoolExecutor(most_requests if second else threads)
+        self._pool = ThreadPoolExecutor(max_requests if second else threads)
         self.jobs: set[Future[Response]] = set()  # on the pool, or waiting for it
 
     def warm_up(self) -> None:
         """Compile and load all that a request can need. It sends nothing to a second stage."""
         texts = ["Good, but not for long. It broke."] * (_FEW_ROWS + 1)
-        _score_reply(predict_table(self.model, [*texts, None], self.mode, 1), {})
-        cascade_of(self.model).read(texts[0], self.mode)
+        for mode in MODES:  # a request may choose any
+            _score_reply(predict_table(self.model, [*texts, None], mode, 1), {})
+            predict_one(self.model, texts[0], mode, None)
         if self.second:
             self.second.prepare()
 

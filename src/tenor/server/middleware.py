@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_BODY_BYTES = 32_000_000
 MAX_HELD_BYTES = 4 * MAX_BODY_BYTES
 # For a body to arrive, for each piece of a reply to be taken, and for a refused body to stop coming.
-PATIENCE_SECONDS, _LINGER_SECONDS = 60, 5
+TIMEOUT_SECONDS, _LINGER_SECONDS = 60, 5
 
 _WITH_BODY = ("/score", "/analyze")
 _LOGGED = (*_WITH_BODY, "/model", "/health")
@@ -52,9 +52,9 @@ async def _refuse(refusal: HTTPException, receive: Receive, send: Send) -> None:
 class AdmissionMiddleware:
     """ASGI middleware. It puts a POST's body in `scope["body"]`."""
 
-    def __init__(self, app: ASGIApp, token: str | None, host: str, most_requests: int) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, host: str, max_requests: int) -> None:
         self._app, self._token, self._host = app, token and token.encode(), host.lower().encode()
-        self._most_requests, self._requests, self._bytes = most_requests, 0, 0
+        self._max_requests, self._requests, self._bytes = max_requests, 0, 0
 
     def _check_caller(self, path: str, headers: dict[bytes, bytes]) -> None:
         if self._token:
@@ -77,7 +77,7 @@ class AdmissionMiddleware:
             raise HTTPException(415, "Send JSON, with the header 'Content-Type: application/json'.")
         if headers.get(b"content-encoding", b"identity").lower() != b"identity":
             raise HTTPException(415, "Send the body without compressing it.")
-        if self._requests >= self._most_requests or self._bytes + size > MAX_HELD_BYTES:
+        if self._requests >= self._max_requests or self._bytes + size > MAX_HELD_BYTES:
             raise _overloaded()
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -87,7 +87,7 @@ class AdmissionMiddleware:
         try:
             await asyncio.sleep(0)  # count the requests that came with this one, which may all be quick
             try:
-                async with asyncio.timeout(PATIENCE_SECONDS):
+                async with asyncio.timeout(TIMEOUT_SECONDS):
                     while more:
                         message = await receive()
                         if message["type"] == "http.disconnect":
@@ -100,7 +100,7 @@ class AdmissionMiddleware:
                         if more and self._bytes > MAX_HELD_BYTES:
                             raise _overloaded()
             except TimeoutError:
-                detail = f"The body took over {PATIENCE_SECONDS} s to arrive."
+                detail = f"The body took over {TIMEOUT_SECONDS} s to arrive."
                 raise HTTPException(408, detail, {"Connection": "close"}) from None
             scope["body"] = b"".join(parts)
             parts.clear()
@@ -116,7 +116,7 @@ class AdmissionMiddleware:
         async def reply(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 await send(message)
 
         try:

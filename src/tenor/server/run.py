@@ -10,40 +10,12 @@ from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.h11_impl import H11Protocol
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from tenor.errors import TenorError
-from tenor.server.middleware import PATIENCE_SECONDS
+from tenor.server.middleware import TIMEOUT_SECONDS
 
 _MAX_HEAD_BYTES, _BACKLOG = 1 << 16, 2048
 _GRACE_SECONDS = 120
-
-
-class _Protocol(HttpToolsProtocol):
-    """httptools is faster than h11, but would hold headers of any size, and drop some bodies."""
-
-    _head_bytes = 0
-
-    def data_received(self, data: bytes) -> None:
-        # Java's client offers HTTP/2 with every request, and httptools then skips the body.
-        if not self.cycle and b"\r\nupgrade:" in data[:_MAX_HEAD_BYTES].lower():
-            self.connections.discard(self)
-            self.transport.set_protocol(other := H11Protocol(self.config, self.server_state, self.app_state))
-            other.connection_made(self.transport)
-            return other.data_received(data)
-        self._head_bytes += len(data)
-        super().data_received(data)
-        if self._head_bytes > _MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response("The request's headers are over 64 kB.")
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes = 0
-        super().on_headers_complete()
-
-    def on_body(self, body: bytes) -> None:
-        self._head_bytes = 0
-        super().on_body(body)
 
 
 class _Server(uvicorn.Server):
@@ -59,8 +31,8 @@ def _allow_many_connections() -> None:
     with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS has another
         import resource
 
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
 
 
 def listen(host: str, port: int, has_token: bool) -> socket.socket:
@@ -79,7 +51,7 @@ def listen(host: str, port: int, has_token: bool) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # else a reply that is never read stays in memory
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * PATIENCE_SECONDS)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * TIMEOUT_SECONDS)
     return listener
 
 
@@ -93,7 +65,10 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
     server = _Server(
         uvicorn.Config(
             app,
-            http=_Protocol,
+            # httptools is faster, but holds headers of any size, and drops the body of a request that offers
+            # HTTP/2, as every one from Java's client does.
+            http="h11",
+            h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
             # uvloop accepts one caller a turn, so under load the rest would wait and not even get a 503.
             loop="asyncio",
             ws="none",

@@ -41,8 +41,8 @@ class ScoreRequest(_Request):
         if len(self.texts) > MAX_TEXTS:
             raise _too_many()
         if not _JSON_NAMES.keys().isdisjoint(map(type, self.texts)):
-            for place, text in enumerate(self.texts):
-                _check_text(text, f"texts[{place}]")
+            for index, text in enumerate(self.texts):
+                _check_text(text, f"texts[{index}]")
 
 
 class AnalyzeRequest(_Request):
@@ -66,12 +66,12 @@ def _too_many() -> HTTPException:
 
 def _is_crowded(body: bytes) -> bool:
     """Whether it has so many values that parsing would take many times its size."""
-    most = MAX_TEXTS + 10
+    limit = MAX_TEXTS + 10
 
     def marks(data: bytes) -> int:
         return data.count(b",") + data.count(b"[") + data.count(b"{")
 
-    return len(body) > 2 * most and marks(body) > most and marks(_STRINGS.sub(b"", body, most)) > most
+    return len(body) > 2 * limit and marks(body) > limit and marks(_STRINGS.sub(b"", body, limit)) > limit
 
 
 Kind = TypeVar("Kind", bound=_Request)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from tenor._utils.arrays import Array, read_only
 from tenor._utils.arrow import flags_of
-from tenor._utils.typing import Array
 from tenor.errors import TenorError
 
 # A batch takes a few milliseconds: enough to hide Python's overhead, and short enough to share out.
@@ -27,12 +27,6 @@ class Texts(NamedTuple):
 
     data: Array  # uint8
     offsets: Array  # int64
-
-
-def read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def as_text(cell: Any) -> str:
@@ -59,13 +53,11 @@ def encode(text: str) -> bytes:
 
 
 def to_texts(batch: Batch) -> Texts:
-    if isinstance(batch, list):
-        try:
-            batch = pa.array(batch, pa.large_string(), from_pandas=False)
-        except (pa.ArrowException, UnicodeError):
-            batch = pa.array([encode(as_text(cell)) for cell in batch], pa.large_string())
-    else:
-        batch = batch.cast(pa.large_string())
+    if isinstance(batch, list):  # `pa.array` would leave a UTF-8 copy attached to each string
+        cells = [encode(as_text(cell)) for cell in batch]
+        offsets = np.cumsum([0, *map(len, cells)], dtype=np.int64)
+        return Texts(np.frombuffer(b"".join(cells), np.uint8), read_only(offsets))
+    batch = batch.cast(pa.large_string())
     offsets = np.frombuffer(batch.buffers()[1], np.int64, len(batch) + 1, 8 * batch.offset)
     if batch.null_count and ((offsets[1:] > offsets[:-1]) & flags_of(batch.is_null())).any():
         return to_texts(batch.fill_null(""))  # Arrow lets a null hide bytes

@@ -9,7 +9,7 @@ import unicodedata
 import numpy as np
 
 from tenor._jit.decorators import inlined
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 SPACE, NEWLINE, IGNORED, LETTER, MARK, UNSPACED, DIGIT, EMOJI, PUNCTUATION = range(9)
 
@@ -33,7 +33,7 @@ _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA",
              "MYANMAR", "TIBETAN")  # fmt: skip
 
 
-def _describe(char: str) -> tuple[int, str]:
+def _classify(char: str) -> tuple[int, str]:
     category = unicodedata.category(char)
     if char in "\n\r\v\f\u2028\u2029":
         return NEWLINE, ""
@@ -58,15 +58,15 @@ def _describe(char: str) -> tuple[int, str]:
 def build_characters() -> Array:
     entries = []
     for point in range(TABLE_SIZE):
-        entry, folded = _describe(chr(point))
-        for place, char in enumerate(folded):
-            entry |= ord(char) << 4 + POINT_BITS * place
+        entry, folded = _classify(chr(point))
+        for index, char in enumerate(folded):
+            entry |= ord(char) << 4 + POINT_BITS * index
         entries.append(entry)
     return np.array(entries, np.uint64).view(np.int64)
 
 
 @inlined
-def describe(characters: Array, point: int) -> int:
+def character_entry(characters: Array, point: int) -> int:
     if point < TABLE_SIZE:
         return int(characters[point])
     return UNSPACED | point << 4 if point < 0x40000 else IGNORED

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tenor._jit.decorators import inlined
-from tenor._jit.simd import WINDOW, between, lowest_bit
-from tenor._utils.typing import Array
+from tenor._jit.simd import WINDOW, between, count_bits, lowest_bit, shift_right
+from tenor._utils.arrays import Array
 from tenor.text import kinds
 from tenor.text.cues import ABBREVIATION, CONCESSION, STARTER, TITLE, find_cue
 from tenor.text.tokenizer.tokenize import FIRST_TOKEN, Tokens
@@ -68,13 +68,13 @@ def _sentence_end(text: Array, cues: Array, tokens: Tokens, count: int, first: i
 
 
 @inlined
-def _add(clauses: Clauses, made: int, tokens: Tokens, first: int, end: int, inside: bool) -> int:
-    if _has_content(tokens, first, end) and made < len(clauses.links):
-        clauses.firsts[made], clauses.ends[made] = first, end
+def _add_clause(clauses: Clauses, written: int, tokens: Tokens, first: int, end: int, inside: bool) -> int:
+    if _has_content(tokens, first, end) and written < len(clauses.links):
+        clauses.firsts[written], clauses.ends[written] = first, end
         opener = CONTRASTING_SENTENCE if tokens.kinds[first] == kinds.CONTRAST else NEW_SENTENCE
-        clauses.links[made] = SAME_SENTENCE if inside else opener
-        return made + 1
-    return made
+        clauses.links[written] = SAME_SENTENCE if inside else opener
+        return written + 1
+    return written
 
 
 @inlined
@@ -83,7 +83,7 @@ def segment(text: Array, cues: Array, tokens: Tokens, count: int, clauses: Claus
 
     Punctuation with no content makes no clause.
     """
-    made, first, inside = 0, FIRST_TOKEN, False
+    written, first, inside = 0, FIRST_TOKEN, False
     for window in range(FIRST_TOKEN, count + 1, WINDOW):
         marks = between(tokens.kinds, window, kinds.CONTRAST, kinds.BREAK)
         while marks != 0:
@@ -108,8 +108,18 @@ def segment(text: Array, cues: Array, tokens: Tokens, count: int, clauses: Claus
                 while turn < end and tokens.kinds[turn] != kinds.PAUSE:
                     turn += 1
                 if _has_content(tokens, turn, end):
-                    made = _add(clauses, made, tokens, first, turn + 1, False)
+                    written = _add_clause(clauses, written, tokens, first, turn + 1, False)
                     first, inside = turn + 1, True
-            made = _add(clauses, made, tokens, first, end, inside)
+            written = _add_clause(clauses, written, tokens, first, end, inside)
             first, inside = end + (kind == kinds.BREAK), kind == kinds.CONTRAST
-    return made
+    return written
+
+
+@inlined
+def count_kinds(token_kinds: Array, clauses: Clauses, count: int, low: int, high: int) -> int:
+    """How many tokens, from the first clause to the last of `count`, have a kind in `low..high`."""
+    found, end = 0, clauses.ends[count - 1]
+    for at in range(clauses.firsts[0], end, WINDOW):
+        inside = shift_right(-1, max(at + WINDOW - end, 0))
+        found += count_bits(between(token_kinds, at, low, high) & inside)
+    return found

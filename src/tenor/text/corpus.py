@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenor._jit.decorators import kernel
+from tenor._jit.pointers import bytes_at
+from tenor._jit.references import by_reference
 from tenor._jit.simd import WINDOW
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text import kinds
-from tenor.text.batches import Texts, batches, to_texts
-from tenor.text.scanner import Scan, TokenizerTables, new_scan, scan_text
+from tenor.text.batches import batches
+from tenor.text.scanner import Scan, Scanner, new_scan, scan_text
+from tenor.text.spans import to_spans
 
 
 class Corpus(NamedTuple):
@@ -29,18 +32,17 @@ class Corpus(NamedTuple):
 
 
 @kernel
-def _scan_all(texts: Texts, scanner: TokenizerTables, scan: Scan, corpus: Corpus) -> None:
+def _scan_all(addresses: Array, sizes: Array, scanner: Scanner, scan: Scan, corpus: Corpus) -> None:
     clause, token = 0, 0
-    for row in range(len(texts.offsets) - 1):
-        data = texts.data[texts.offsets[row] : texts.offsets[row + 1]]
-        for found in range(scan_text(data, scanner, scan, True)):
-            for place in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
+    for row in range(len(sizes)):
+        for found in range(scan_text(bytes_at(addresses[row], sizes[row]), scanner, scan, True)):
+            for index in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
                 corpus.hashes[token], corpus.kinds[token] = (
-                    scan.tokens.hashes[place],
-                    scan.tokens.kinds[place],
+                    scan.tokens.hashes[index],
+                    scan.tokens.kinds[index],
                 )
-                corpus.starts[token], corpus.ends[token] = scan.tokens.starts[place], scan.tokens.ends[place]
-                corpus.negated[token] = scan.tokens.negated[place]
+                corpus.starts[token], corpus.ends[token] = scan.tokens.starts[index], scan.tokens.ends[index]
+                corpus.negated[token] = scan.tokens.negated[index]
                 token += 1
             corpus.links[clause] = scan.clauses.links[found]
             clause += 1
@@ -58,16 +60,18 @@ def _empty(texts: int, clauses: int, tokens: int) -> Corpus:
     )
 
 
-def scan_corpus(texts: Any, scanner: TokenizerTables) -> Corpus:
+def scan_corpus(texts: Any, scanner: Scanner) -> Corpus:
     """Scan anything that `batches` takes."""
     blanks = [np.full(WINDOW, kinds.SKIP, column.dtype) for column in _empty(0, 0, 0)[3:]]
     parts = [Corpus(np.zeros(1, np.int64), np.full(1, WINDOW), np.empty(0, np.uint8), *blanks)]
-    clauses_before, tokens_before = 0, WINDOW
-    for batch in map(to_texts, batches(texts)):
-        sizes = np.diff(batch.offsets)
+    clauses_before, tokens_before, scanner = 0, WINDOW, by_reference(scanner)
+    for batch in map(to_spans, batches(texts)):
+        sizes = batch.sizes
         size = int(sizes.sum())
         part = _empty(len(sizes), size + len(sizes), size)
-        _scan_all(batch, scanner, new_scan(int(sizes.max())), part)
+        _scan_all(
+            batch.addresses, sizes, scanner, by_reference(new_scan(int(sizes.max()))), by_reference(part)
+        )
         clauses = part.texts[-1]
         tokens = part.clauses[clauses]
         parts.append(

@@ -1,15 +1,15 @@
-"""The 64-bit key of a normalised spelling. Model files store these keys, so the hash is frozen."""
+"""The 64-bit hash of a normalised spelling. Model files store these, so the function is frozen."""
 
 import numpy as np
 
 from tenor._jit.decorators import inlined, jit_internal
-from tenor._jit.int64x8 import Int64x8, first_value, zero_vector
+from tenor._jit.int64x8 import Int64x8, first_lane, zero_vector
 from tenor._jit.simd import load8
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 LOWER = 0x2020202020202020
 _ODD = 0x2545F4914F6CDD1D
-_BITS = (1 << 64) - 1
+_BITS, _HALF, _MIXER = (1 << 64) - 1, (1 << 32) - 1, 0x7FEB352D  # _HALF * _MIXER fits in an int64
 
 # FIRST_BYTES[n] keeps the first n bytes of a word; the second row does so for bytes 8 to 15.
 FIRST_BYTES = np.array(
@@ -19,7 +19,7 @@ FIRST_BYTES = np.array(
 
 @inlined
 def short_hashes(low: Int64x8, high: Int64x8) -> Int64x8:
-    """The keys of up to 16 bytes, given as two zero-padded integers."""
+    """The hashes of up to 16 bytes, given as two zero-padded integers."""
     mixed = high * _ODD
     mixed = (low ^ mixed ^ mixed >> 32) * _ODD
     return mixed ^ mixed >> 32
@@ -27,13 +27,13 @@ def short_hashes(low: Int64x8, high: Int64x8) -> Int64x8:
 
 @inlined
 def short_hash(low: int, high: int) -> int:
-    token_hash: int = first_value(short_hashes(zero_vector() + low, zero_vector() + high))
+    token_hash: int = first_lane(short_hashes(zero_vector() + low, zero_vector() + high))
     return token_hash
 
 
 @jit_internal
 def spelling_hash(spelling: Array, size: int) -> int:
-    """The key of `spelling[:size]`. The buffer needs 16 spare bytes."""
+    """The hash of `spelling[:size]`. The buffer needs 16 spare bytes."""
     token_hash = 0
     for at in range(0, size, 16):
         left = min(size - at, 16)
@@ -55,7 +55,13 @@ def ascii_hash(spelling: str) -> int:
     return packed_hash(int.from_bytes(spelling.encode("ascii"), "little"))
 
 
+@inlined
+def extend_hash(phrase_hash: int, token_hash: int) -> int:
+    """The hash of a cue of several tokens, given that of all but its last. Python gets the same value."""
+    return (phrase_hash & _HALF) * _MIXER ^ phrase_hash >> 31 ^ token_hash
+
+
 def indices_in(vocabulary: Array, hashes: Array) -> Array:
-    """Each key's place in a sorted vocabulary, or -1."""
-    places = np.searchsorted(vocabulary, hashes)
-    return np.where((places < len(vocabulary)) & (np.append(vocabulary, 0)[places] == hashes), places, -1)
+    """Each hash's index in a sorted vocabulary, or -1."""
+    indices = np.searchsorted(vocabulary, hashes)
+    return np.where((indices < len(vocabulary)) & (np.append(vocabulary, 0)[indices] == hashes), indices, -1)

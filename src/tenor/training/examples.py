@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.stages.heads import NEUTRAL
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.corpus import Corpus, scan_corpus
-from tenor.text.scanner import TokenizerTables
+from tenor.text.scanner import Scanner
 
 # Labels are POSITIVE and NEGATIVE; for reviews also MIXED, and for sentences NEUTRAL.
 UNLABELLED = -1
@@ -36,7 +36,7 @@ def prepare(
     labels: Array,
     weights: Array,
     sentences: Sequence[SentenceLabel],
-    scanner: TokenizerTables,
+    scanner: Scanner,
 ) -> Examples:
     corpus = scan_corpus(texts, scanner)
     clause_starts = corpus.starts[corpus.clauses[:-1]]

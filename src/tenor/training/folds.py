@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text import kinds
 from tenor.text.batches import batches
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import TokenizerTables
+from tenor.text.scanner import Scanner
 
 
-def group_copies(texts: Sequence[str], scanner: TokenizerTables) -> Array:
+def group_copies(texts: Sequence[str], scanner: Scanner) -> Array:
     """A number for each text, shared by those with the same words, whatever their case and punctuation."""
     sums = [np.empty(0, np.int64)]
     for batch in batches(texts):
@@ -23,7 +23,7 @@ def group_copies(texts: Sequence[str], scanner: TokenizerTables) -> Array:
 
 def deal_folds(labels: Array, groups: Array, count: int, seed: int) -> Array:
     """Each row's fold. Groups are dealt out label by label, so that folds have like shares of each."""
-    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    _, firsts, indices = np.unique(groups, return_index=True, return_inverse=True)
     order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), labels[firsts]))
-    folds: Array = (np.argsort(order) % count)[places]
+    folds: Array = (np.argsort(order) % count)[indices]
     return folds

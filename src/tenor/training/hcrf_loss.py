@@ -3,7 +3,7 @@
     loss = −log P(label | text) − sentence_weight · log P(sentence labels | label, text)
 
 Either term is absent where its labels are. The second compares the chain with a copy in which each
-labelled clause is held to its state.
+labelled clause is clamped to its state.
 """
 
 import math
@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor._jit.decorators import inlined, kernel
-from tenor._utils.typing import Array
+from tenor._jit.decorators import inlined, jit_internal
+from tenor._utils.arrays import Array
 from tenor.crf.hcrf import (
     AGREES,
     IS_NEUTRAL,
@@ -32,8 +32,8 @@ from tenor.training.examples import UNLABELLED
 class GradientBuffers(NamedTuple):
     """Buffers for one review. The gradient in the log transitions is left in `trellis.counts`."""
 
-    sums: Array  # (clauses, 3): polarity, reversal and neutrality
-    slopes: Array  # the gradient in `sums`
+    scores: Array  # (clauses, 3): polarity, reversal and neutrality
+    d_scores: Array  # the gradient in `scores`
     trellis: Trellis
 
 
@@ -42,93 +42,85 @@ def new_gradient_buffers(clauses: int) -> GradientBuffers:
 
 
 @inlined
-def _hold_states(trellis: Trellis, clause_labels: Array) -> None:
+def _clamp_states(trellis: Trellis, clause_labels: Array) -> None:
     for clause in range(len(clause_labels)):
         given = clause_labels[clause]
         for label in range(2):
-            held = IS_NEUTRAL if given == NEUTRAL else AGREES if given == label else REVERSES
+            clamped = IS_NEUTRAL if given == NEUTRAL else AGREES if given == label else REVERSES
             for state in range(STATES):
-                if given != UNLABELLED and state != held:
+                if given != UNLABELLED and state != clamped:
                     trellis.potentials[label, clause, state] = 0.0
 
 
 @inlined
-def _start(lesson: GradientBuffers, clauses: int) -> None:
+def _reset(buffers: GradientBuffers, clauses: int) -> None:
     for clause in range(clauses):
-        sums = lesson.sums[clause]
-        set_potentials(lesson.trellis, clause, sums[0], sums[1], sums[2])
-        for lane in range(3):
-            lesson.slopes[clause, lane] = 0.0
-    lesson.trellis.counts.fill(0.0)
+        scores = buffers.scores[clause]
+        set_potentials(buffers.trellis, clause, scores[0], scores[1], scores[2])
+        for score in range(3):
+            buffers.d_scores[clause, score] = 0.0
+    buffers.trellis.counts.fill(0.0)
 
 
 @inlined
-def _add_slopes(lesson: GradientBuffers, side: int, weight: float, links: Array, transitions: Array) -> None:
-    """After `log_partition`, add `weight` times the gradient of log Z(side)."""
-    compute_marginals(lesson.trellis, side, links, transitions, len(links), weight)
-    for clause in range(len(links)):
-        states, slopes = lesson.trellis.states[side, clause], lesson.slopes[clause]
-        slopes[0] += weight * (0.5 - side) * (states[AGREES] - states[REVERSES])
-        if lesson.sums[clause, 1] < MAX_REVERSAL:
-            slopes[1] += weight * states[REVERSES]
-        slopes[2] += weight * states[IS_NEUTRAL]
-
-
-@kernel
-def chain_logits(
-    lesson: GradientBuffers, offsets: Array, links: Array, transitions: Array, logits: Array, counts: Array
+def _add_gradient(
+    buffers: GradientBuffers, side: int, weight: float, links: Array, transitions: Array
 ) -> None:
-    """The log odds that each review is positive, for a loss computed elsewhere.
-
-    Review i has the clauses from `offsets[i]` up to `offsets[i + 1]`, at least one. Its logit's gradient
-    is left in those rows of `lesson.slopes`, and in `counts[i]` for the log transitions.
-    """
-    for row in range(len(logits)):
-        first, end = offsets[row], offsets[row + 1]
-        own, logits[row] = (
-            GradientBuffers(lesson.sums[first:end], lesson.slopes[first:end], lesson.trellis),
-            0.0,
-        )
-        _start(own, end - first)
-        for side in range(2):
-            sign = 1.0 - 2 * side
-            logits[row] += sign * log_partition(own.trellis, side, links[first:end], transitions, end - first)
-            _add_slopes(own, side, sign, links[first:end], transitions)
-        for place in range(own.trellis.counts.size):
-            counts[row, place] = own.trellis.counts.flat[place]
+    """After `log_partition`, add `weight` times the gradient of log Z(side)."""
+    compute_marginals(buffers.trellis, side, links, transitions, len(links), weight)
+    for clause in range(len(links)):
+        states, d_scores = buffers.trellis.states[side, clause], buffers.d_scores[clause]
+        d_scores[0] += weight * (0.5 - side) * (states[AGREES] - states[REVERSES])
+        if buffers.scores[clause, 1] < MAX_REVERSAL:
+            d_scores[1] += weight * states[REVERSES]
+        d_scores[2] += weight * states[IS_NEUTRAL]
 
 
-@kernel
+@inlined
+def crf_logit_gradient(buffers: GradientBuffers, links: Array, transitions: Array) -> float:
+    """The logit of the review whose clauses' scores are in `buffers`. Fills in the logit's own gradients."""
+    _reset(buffers, len(links))
+    logit = 0.0
+    for side in range(2):
+        sign = 1.0 - 2 * side
+        logit += sign * log_partition(buffers.trellis, side, links, transitions, len(links))
+        _add_gradient(buffers, side, sign, links, transitions)
+    return logit
+
+
+@jit_internal
 def review_gradient(
-    lesson: GradientBuffers,
+    buffers: GradientBuffers,
     links: Array,
     clause_labels: Array,
     label: int,
     sentence_weight: float,
     transitions: Array,
 ) -> float:
-    """The loss of the review whose clauses' sums are in `lesson`. Fills in the gradients."""
-    trellis, clauses, labelled = lesson.trellis, len(links), False
-    _start(lesson, clauses)
+    """The loss of the review whose clauses' scores are in `buffers`. Fills in the gradients."""
+    trellis, clauses, labelled = buffers.trellis, len(links), False
+    _reset(buffers, clauses)
     for clause in range(clauses):
         labelled |= clause_labels[clause] != UNLABELLED
     if not labelled:
         sentence_weight = 0.0
 
-    # With Z over both labels and Z(given) over those allowed, free (') or held (''):
+    # With Z over both labels and Z(given) over those allowed, free (') or clamped (''):
     # loss = log Z' + (sentence_weight − 1) · log Z'(given) − sentence_weight · log Z''(given)
     loss = 0.0
-    for held in range(1 + labelled):
-        if held:
-            _hold_states(trellis, clause_labels)
+    for clamped in range(1 + labelled):
+        if clamped:
+            _clamp_states(trellis, clause_labels)
         positive = log_partition(trellis, 0, links, transitions, clauses)
         negative = log_partition(trellis, 1, links, transitions, clauses)
         both = max(positive, negative) + math.log1p(math.exp(-abs(positive - negative)))
         given = both if label == UNLABELLED else negative if label else positive
-        of_both, of_given = (0.0, -sentence_weight) if held else (1.0, sentence_weight - 1)
-        loss += of_both * both + of_given * given
+        weight_both, weight_given = (0.0, -sentence_weight) if clamped else (1.0, sentence_weight - 1)
+        loss += weight_both * both + weight_given * given
         for side in range(2):
-            share = math.exp((negative if side else positive) - both)
-            weight = of_both * share + of_given * (share if label == UNLABELLED else 1.0 * (side == label))
-            _add_slopes(lesson, side, weight, links, transitions)
+            p_side = math.exp((negative if side else positive) - both)
+            weight = weight_both * p_side + weight_given * (
+                p_side if label == UNLABELLED else 1.0 if side == label else 0.0
+            )
+            _add_gradient(buffers, side, weight, links, transitions)
     return loss

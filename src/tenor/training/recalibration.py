@@ -1,68 +1,76 @@
-"""Setting a trained model's confidence and reject thresholds from a user's held-out rows."""
+"""Calibrating a newly trained model on a user's held-out rows, by the fits of `calibration.py`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.cascade.cascade import Cascade, Mode
 from tenor.crf.hcrf import LIMIT, STATES
-from tenor.stages.careful.weights import EVIDENCE
-from tenor.stages.heads import NEUTRAL, POSITIVE
-from tenor.training.calibration import Observed, fit_head, fit_logistic, fit_reject_rule, observe
+from tenor.stages.careful.features import StackingFeature
+from tenor.stages.heads import NEUTRAL, POSITIVE, HeadFeature
+from tenor.training.calibration import Features, extract_features, fit_gate, fit_logistic, fit_review_head
 from tenor.training.shards import Rows
 
-# How hard a fit is pulled to what the model had. It takes some hundred rows to outweigh.
-_STIFFNESS, _FIXED = 10.0, 1e9
-_LARGEST_SHIFT = 10
+# The pull towards what the model had, which it takes some hundred rows to outweigh; and one that freezes.
+_L2, _FROZEN = 10.0, 1e9
+_MAX_SHIFT = 10
 
 
-def _shifted(cascade: Cascade, fast: float, careful: float) -> Cascade:
-    """Adds to each stage's log odds. For the fast one, that is a factor on how the chain starts."""
+def _shift_fast_logit(cascade: Cascade, shift: float) -> Cascade:
+    """By a factor on how the positive label's chain starts."""
     transitions = cascade.fast.transitions.copy()
-    transitions[POSITIVE, :, STATES] *= np.exp(fast)
-    cascade = cascade.with_fast(transitions=transitions.clip(np.exp(-LIMIT), np.exp(LIMIT)))
-    if cascade.careful is None:
-        return cascade
-    return cascade.judging(mix=cascade.careful.judgement.mix + careful * np.eye(EVIDENCE)[-1])
+    transitions[POSITIVE, :, STATES] *= np.exp(shift)
+    return cascade.with_fast(transitions=transitions.clip(np.exp(-LIMIT), np.exp(LIMIT)))
 
 
-def recalibrator(trials: Sequence[Cascade], held: Sequence[Rows]) -> Callable[[Cascade], Cascade]:
+def _shift_careful_logit(cascade: Cascade, shift: float) -> Cascade:
+    assert cascade.careful
+    stacking_weights = cascade.careful.heads.stacking_weights.copy()
+    stacking_weights[StackingFeature.BIAS] += shift
+    return cascade.with_heads(stacking_weights=stacking_weights)
+
+
+def fit_recalibration(trials: Sequence[Cascade], held_out: Sequence[Rows]) -> Callable[[Cascade], Cascade]:
     """Each of `trials` answers the rows held out from it. The result gives a cascade their calibration."""
-    rows, old = Rows(*map(np.concatenate, zip(*held, strict=True))), trials[0]
-    labels, even = rows.labels, np.ones(len(rows.labels))
-    shifts = [0.0, 0.0]
-    fast_changes: dict[str, Array] = {}
-    careful_changes: dict[str, Array] = {}
+    rows, prior = Rows(*map(np.concatenate, zip(*held_out, strict=True))), trials[0]
+    labels, ones = rows.labels, np.ones(len(rows.labels))
+    changes: list[Callable[[Cascade], Cascade]] = []  # each is fitted with those before it applied
 
-    def recalibrated(cascade: Cascade) -> Cascade:
-        cascade = _shifted(cascade, *shifts).with_fast(**fast_changes)
-        return cascade.judging(**careful_changes) if cascade.careful else cascade
+    def recalibrate(cascade: Cascade) -> Cascade:
+        return reduce(lambda changed, change: change(changed), changes, cascade)
 
-    def seen(mode: Mode) -> Observed:
+    def features(mode: Mode) -> Features:
         parts = (
-            observe(recalibrated(trial), own.texts.tolist(), mode)
-            for trial, own in zip(trials, held, strict=True)
+            extract_features(recalibrate(trial), own.texts.tolist(), mode)
+            for trial, own in zip(trials, held_out, strict=True)
         )
-        return Observed(*map(np.concatenate, zip(*parts, strict=True)))
+        return Features(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def shift(mode: Mode) -> float:
+    def fit_shift(mode: Mode) -> float:
         """Training fits its own rows so well that class weights alone leave the rarer side behind."""
-        found = seen(mode)
-        inputs = np.column_stack([found.traits[:, 0] * np.sign(found.reviews["score"]), even])
+        found = features(mode)
+        logits = found.head[:, HeadFeature.ABS_LOGIT] * np.sign(found.reviews["score"])
         weights = rows.weights * (labels < NEUTRAL) * found.answered
-        slope, offset = fit_logistic(inputs, labels == POSITIVE, weights, np.array([1.0, 0.0]), _STIFFNESS)
-        return float(np.clip(offset / max(slope, 0.2), -_LARGEST_SHIFT, _LARGEST_SHIFT).round(3))
+        inputs, identity = np.column_stack([logits, ones]), np.array([1.0, 0.0])
+        slope, intercept = fit_logistic(inputs, labels == POSITIVE, weights, identity, _L2)
+        return float(np.clip(intercept / max(slope, 0.2), -_MAX_SHIFT, _MAX_SHIFT).round(3))
 
-    def head(mode: Mode, prior: Array) -> Array:
+    def fit_head(mode: Mode, prior_head: Array) -> Array:
         # Labels with no middle ground say nothing of it: it was left out, or never asked for.
-        middle = _STIFFNESS / 10 if (labels >= NEUTRAL).any() else _FIXED
-        return fit_head(seen(mode), labels, even, prior, np.array([[_STIFFNESS], [middle], [middle]]))
+        middle = _L2 / 10 if (labels >= NEUTRAL).any() else _FROZEN
+        return fit_review_head(
+            features(mode), labels, ones, prior_head, np.array([[_L2], [middle], [middle]])
+        )
 
-    shifts[0] = shift("fast")
-    fast_changes["head"] = head("fast", old.fast.head)
-    if old.careful:
-        judgement, shifts[1] = old.careful.judgement, shift("careful")
-        careful_changes["head"] = head("careful", judgement.head)
-        careful_changes |= fit_reject_rule(seen("fast"), seen("careful"), even, judgement, _STIFFNESS)
-    return recalibrated
+    changes.append(partial(_shift_fast_logit, shift=fit_shift("fast")))
+    changes.append(partial(Cascade.with_fast, review_head=fit_head("fast", prior.fast.review_head)))
+    if prior.careful and prior.gate:
+        changes.append(partial(_shift_careful_logit, shift=fit_shift("careful")))
+        changes.append(
+            partial(Cascade.with_heads, review_head=fit_head("careful", prior.careful.heads.review_head))
+        )
+        gate = fit_gate(features("fast"), features("careful"), ones, prior.gate, _L2)
+        changes.append(partial(Cascade.with_gate, **gate._asdict()))
+    return recalibrate

@@ -1,4 +1,4 @@
-"""The examples of one fit. Past a size, they are scanned anew a part at a time, to bound memory."""
+"""The examples of one fit. Past a size, they are scanned anew a shard at a time, to bound memory."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.stages.heads import NEUTRAL
 from tenor.text.corpus import scan_corpus
-from tenor.text.scanner import TokenizerTables
+from tenor.text.scanner import Scanner
 from tenor.training.examples import UNLABELLED, Examples
 from tenor.training.fast.sgd import Shard
-from tenor.training.fast.vocabulary import number_features
+from tenor.training.fast.vocabulary import find_feature_ids
 
 SHARD_CHARACTERS = 60_000_000
 
@@ -30,21 +30,21 @@ class Rows(NamedTuple):
 
 
 class ShardedExamples(NamedTuple):
-    sample: Examples  # the first part, which also chooses the vocabulary
+    sample: Examples  # the first shard, which also chooses the vocabulary
     others: Sequence[Callable[[], Examples]] = ()
 
-    def parts(self, index: Array) -> list[Shard]:
-        """`index` is a table whose slots hold feature numbers."""
+    def shards(self, index: Array) -> list[Shard]:
+        """`index` is a table whose slots hold feature ids."""
 
-        def numbered(make: Callable[[], Examples]) -> tuple[Examples, Array]:
+        def with_feature_ids(make: Callable[[], Examples]) -> tuple[Examples, Array]:
             examples = make()
-            return examples, number_features(examples.corpus, index)
+            return examples, find_feature_ids(examples.corpus, index)
 
-        first = numbered(lambda: self.sample)
-        return [lambda: first, *(partial(numbered, make) for make in self.others)]
+        first = with_feature_ids(lambda: self.sample)
+        return [lambda: first, *(partial(with_feature_ids, make) for make in self.others)]
 
 
-def _examples(rows: Rows, scanner: TokenizerTables) -> Examples:
+def _examples(rows: Rows, scanner: Scanner) -> Examples:
     corpus, neutral = scan_corpus(rows.texts.tolist(), scanner), rows.labels == NEUTRAL
     # A review without an opinion has none in any clause.
     clause_labels = np.where(neutral, NEUTRAL, UNLABELLED).astype(np.int8).repeat(np.diff(corpus.texts))
@@ -53,7 +53,7 @@ def _examples(rows: Rows, scanner: TokenizerTables) -> Examples:
     )
 
 
-def shard_examples(rows: Rows, scanner: TokenizerTables) -> ShardedExamples:
+def shard_examples(rows: Rows, scanner: Scanner) -> ShardedExamples:
     """The rows must be in no particular order."""
     count = min(1 + sum(map(len, rows.texts)) // SHARD_CHARACTERS, len(rows.texts))
     first, *others = (rows.take(part) for part in np.array_split(np.arange(len(rows.texts)), count))

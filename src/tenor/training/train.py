@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tenor._utils.arrays import Array
 from tenor._utils.parallel import stoppable_map, thread_count
-from tenor._utils.typing import Array
 from tenor.cascade.cascade import Cascade
 from tenor.errors import LabelError, TenorError, TrainingWarning
 from tenor.evaluation.labels import UNUSABLE, Labels, Scale, read_labels
@@ -23,7 +23,7 @@ from tenor.training.careful.finetune import finetune_careful
 from tenor.training.fast.finetune import finetune_fast
 from tenor.training.fast.scratch import from_scratch
 from tenor.training.folds import deal_folds, group_copies
-from tenor.training.recalibration import recalibrator
+from tenor.training.recalibration import fit_recalibration
 from tenor.training.shards import SHARD_CHARACTERS, Rows, shard_examples
 
 MIN_TEXTS = 5  # on each side
@@ -51,10 +51,10 @@ class Progress:
     share: float | None = None
 
 
-def adapt(base: Cascade, rows: Rows, seed: int, threads: int) -> Cascade:
-    material = shard_examples(rows, base.scanner)
-    careful = base.careful and finetune_careful(base.careful, material.sample, seed)
-    return Cascade(base.scanner, finetune_fast(base.fast, material, seed, threads), careful)
+def finetune(base: Cascade, rows: Rows, seed: int, threads: int) -> Cascade:
+    examples = shard_examples(rows, base.scanner)
+    careful = base.careful and finetune_careful(base.careful, examples.sample, seed)
+    return Cascade(base.scanner, finetune_fast(base.fast, examples, seed, threads), careful, base.gate)
 
 
 def _weights(labels: Array, balance: bool) -> Array:
@@ -116,28 +116,30 @@ def _learn_each(
 def _fit(
     rows: Rows, learn: Callable[..., Cascade], base: Model, seed: int, threads: int, progress: Progress
 ) -> tuple[Cascade, Metrics]:
-    wanted = int(np.clip(len(rows.texts) // 10, _HELD_OUT, _MAX_HELD_OUT))
-    count = max(_FOLDS, len(rows.texts) // wanted)
+    held_out_rows = int(np.clip(len(rows.texts) // 10, _HELD_OUT, _MAX_HELD_OUT))
+    count = max(_FOLDS, len(rows.texts) // held_out_rows)
     folds = deal_folds(rows.labels, rows.groups, count, seed)
-    turns = min(count, max(round(wanted * count / len(folds)), 1))
+    held_out_folds = min(count, max(round(held_out_rows * count / len(folds)), 1))
     # One text repeated, or a rare side, can leave the first folds without both sides.
-    turns = max(turns, *(folds[rows.labels == side].min() + 1 for side in (POSITIVE, NEGATIVE)))
-    held = [rows.take(folds == fold) for fold in range(turns)]
-    sets = [rows, *(rows.take(folds != fold) for fold in range(turns))]
+    held_out_folds = max(
+        held_out_folds, *(folds[rows.labels == side].min() + 1 for side in (POSITIVE, NEGATIVE))
+    )
+    held_out = [rows.take(folds == fold) for fold in range(held_out_folds)]
+    sets = [rows, *(rows.take(folds != fold) for fold in range(held_out_folds))]
     whole, *trials = _learn_each(sets, learn, threads, progress)
     progress.doing = "Measuring on held-out rows"
-    recalibrated = recalibrator(trials, held)
+    recalibrate = fit_recalibration(trials, held_out)
     # Copies of a text are one piece of evidence.
-    held = [part.take(np.unique(part.groups, return_index=True)[1]) for part in held]
+    held_out = [part.take(np.unique(part.groups, return_index=True)[1]) for part in held_out]
     figures = _figures(
-        np.concatenate([part.labels for part in held]),
-        pa.concat_tables(predict_table(base, part.texts, "auto", 1) for part in held),
+        np.concatenate([part.labels for part in held_out]),
+        pa.concat_tables(predict_table(base, part.texts, "auto", 1) for part in held_out),
         pa.concat_tables(
-            predict_table(Model(recalibrated(trial), {}), part.texts, "auto", 1)
-            for trial, part in zip(trials, held, strict=True)
+            predict_table(Model(recalibrate(trial), {}), part.texts, "auto", 1)
+            for trial, part in zip(trials, held_out, strict=True)
         ),
     )
-    return recalibrated(whole), figures
+    return recalibrate(whole), figures
 
 
 def train_model(texts: list[str], labels: Labels, settings: Settings, progress: Progress) -> Model:
@@ -161,17 +163,19 @@ def train_model(texts: list[str], labels: Labels, settings: Settings, progress: 
     rows = Rows(usable, codes, _weights(codes, settings.balance), groups)
 
     foreign = bool((notes[order] == "unknown_language").mean() > 0.5)
-    anew = settings.from_scratch or foreign
-    learn = partial(from_scratch if anew else partial(adapt, cascade_of(base)), seed=seed)
+    is_from_scratch = settings.from_scratch or foreign
+    learn = partial(from_scratch if is_from_scratch else partial(finetune, cascade_of(base)), seed=seed)
     cascade, figures = _fit(rows, learn, base, seed, threads, progress)
     card = {
         "name": settings.name,
         "version": "1",
         "licence": "Its trainer's to choose."
-        + ("" if anew else f" The model it adapts: {base.card.get('licence')}"),
-        "method": "from scratch" if anew else "adapted",
+        + ("" if is_from_scratch else f" The model it adapts: {base.card.get('licence')}"),
+        "method": "from scratch" if is_from_scratch else "adapted",
         "new_language": foreign,
-        "base": None if anew else {key: base.card.get(key) for key in ("name", "version", "training_rows")},
+        "base": None
+        if is_from_scratch
+        else {key: base.card.get(key) for key in ("name", "version", "training_rows")},
         "training_rows": {settings.name: len(codes)},
         "labels": {
             name: {

@@ -1,203 +1,208 @@
-"""The network: embeddings, an LSTM each way over a passage, and two layers over each clause's states."""
+"""The encoder: embeddings and an LSTM in each direction, from a passage's tokens to a state for each token.
 
-from typing import Any, NamedTuple
+    i, f, o = sigmoid(W x + U h + b)      g = tanh(W x + U h + b)      c = f c + i g      h = o tanh(c)
+
+Since sigmoid(2x) = (1 + tanh(x)) / 2, the weights of i, f and o are halved on loading, and all four gates go
+through one tanh. Matrix products are in 16-bit fixed point, and the rest is in float32.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from tenor._jit.decorators import inlined, jit_internal, kernel, pasted
-from tenor._jit.matvec import LARGEST, NARROW, ONE, WIDE, aligned, multiply_narrow, multiply_wide, pack
-from tenor._jit.simd import prefetch
-from tenor._utils.typing import Array
-from tenor.stages.careful.passages import PASSAGE_CLAUSES, passage_end
-from tenor.stages.careful.weights import EMBEDDING_ONE, GATES, HIDDEN, OUTPUTS, POOLED, UNITS, WIDTH, Layers
-from tenor.text.clauses import Clauses
+from tenor._jit.decorators import inlined, jit_internal, kernel
+from tenor._jit.float32x16 import LANES, Float32x16, load, maximum, minimum, store
+from tenor._jit.matvec import LARGEST, ONE, WIDE, aligned, matvec_wide, pack, padded, round_up
+from tenor._jit.references import by_reference
+from tenor._jit.simd import prefetch, to_int64
+from tenor._utils.arrays import Array, read_only
+from tenor.stages.careful.weights import EMBEDDING_ONE, EncoderWeights, NetworkConfig
 
-# For this many of the commonest words, the first multiplication is done once, on loading.
-_READY_WORDS = 1 << 14
-_BLOCKS = GATES // WIDE
-_F: Any = np.float32
+FORWARD, BACKWARD = range(2)
+INPUT_GATE, FORGET_GATE, CANDIDATE, OUTPUT_GATE, CELL, HIDDEN = range(6)
+GATES = 4
+# A longer passage is encoded a window at a time, which bounds the memory for its states.
+WINDOW_TOKENS = 8192
+# For this many of the commonest words, W x + b is worked out once, on loading.
+_PROJECTED_WORDS = 1 << 14
+_CACHE_LINE = 32  # in int16
 
 
-class Network(NamedTuple):
-    """`Layers` as kernels read them."""
+class Encoder(NamedTuple):
+    """`EncoderWeights` as kernels read them. Zeros pad the sizes to whole vectors, and change no result."""
 
-    words: Array
     embeddings: Array
-    ready: Array  # int16 (words, 2, GATES): what a word adds to each direction's gates
-    inputs: Array
-    recurrent: Array
+    input_projections: Array  # int16 (words, directions, GATES * units)
+    input_weights: Array  # packed, for each direction
+    recurrent_weights: Array
     gate_biases: Array
-    hidden: Array
-    hidden_biases: Array
-    output: Array
-    output_biases: Array
+    units: int
 
 
-class Memory(NamedTuple):
-    """One thread's buffers."""
+class LstmBuffers(NamedTuple):
+    """One thread's."""
 
-    rows: Array  # int32 per token
-    outputs: Array  # float32 (clauses, OUTPUTS)
-    pooled: Array  # float32 (PASSAGE_CLAUSES, POOLED): the largest states of both directions, then the sums
-    cell: Array  # float32
-    sums: Array  # float32
-    state: Array  # int16, as are the rest
-    word: Array
-    values: Array
-    # For learning, else empty: each token's gates, cell and state both ways, and each clause's hidden layer.
-    steps: Array
-    activations: Array
+    states: Array  # float32 (WINDOW_TOKENS, directions * units): the result
+    carries: Array  # float32 (1 + windows + 1, directions, 2 * units): c and h, as each enters each window
+    gates: Array  # float32 (GATES * units)
+    projection: Array  # int16 (GATES * units): W x + b, for a word that is not in `input_projections`
+    embedding: Array  # int16
+    hidden: Array  # int16: h
+    # Empty, except for fine-tuning: (tokens, directions, 6 * units), with the gates' tanh, CELL and HIDDEN.
+    tape: Array
 
 
-def new_memory(tokens: int, clauses: int, taped: bool = False) -> Memory:
-    floats = (aligned(shape, _F) for shape in ((clauses, OUTPUTS), (PASSAGE_CLAUSES, POOLED), UNITS, GATES))
-    fixed = (aligned(size, np.int16) for size in (UNITS, GATES, POOLED))
-    tapes = (
-        np.empty((tokens * taped, 2, GATES + 2 * UNITS), _F),
-        np.empty((clauses * taped, HIDDEN), np.int16),
+def padded_units(config: NetworkConfig) -> int:
+    return round_up(config.lstm_units, WIDE // GATES)
+
+
+def pad_gates(array: Array, units: int) -> Array:
+    """(directions, GATES * fewer units, ...) as (directions, GATES * units, ...)."""
+    inputs = array.shape[2:]
+    return padded(array.reshape(2, GATES, -1, *inputs), units, *inputs).reshape(2, GATES * units, *inputs)
+
+
+def new_lstm_buffers(encoder: Encoder, max_tokens: int, taped: bool = False) -> LstmBuffers:
+    units = encoder.units
+    return LstmBuffers(
+        states=aligned((WINDOW_TOKENS, 2 * units), np.float32),
+        carries=aligned((max_tokens // WINDOW_TOKENS + 3, 2, 2 * units), np.float32),
+        gates=aligned(GATES * units, np.float32),
+        projection=aligned(GATES * units, np.int16),
+        embedding=aligned(encoder.embeddings.shape[1], np.int16),
+        hidden=aligned(units, np.int16),
+        tape=aligned((max_tokens if taped else 0, 2, (HIDDEN + 1) * units), np.float32),
     )
-    return Memory(np.empty(tokens, np.int32), *[*floats, *fixed, *tapes])
 
 
 @inlined
-def _within(value: Any, limit: float) -> Any:
-    value = value if value < _F(limit) else _F(limit)
-    return value if value > _F(-limit) else _F(-limit)
+def clip(values: Float32x16, limit: float) -> Float32x16:
+    return maximum(minimum(values, limit), -limit)
 
 
 @inlined
-def to_fixed(value: Any) -> Any:
-    return np.int16(np.int32(np.rint(value * _F(ONE))))
-
-
-@inlined
-def quick_tanh(value: Any) -> Any:
-    """A Padé fraction, within 0.002."""
-    x = _within(value, 3.64)
+def fast_tanh(values: Float32x16) -> Float32x16:
+    """A Padé approximant, within 0.002."""
+    x = clip(values, 3.64)
     square = x * x
-    return x * (_F(945) + square * (_F(105) + square)) / (_F(945) + square * (_F(420) + square * _F(15)))
+    return x * (945 + square * (105 + square)) / (945 + square * (420 + square * 15))
 
 
 @jit_internal
-def _project(network: Network, row: int, direction: int, memory: Memory, gates: Array) -> None:
-    """What one word adds to one direction's gates."""
-    for unit in range(WIDTH):
-        memory.values[unit] = network.embeddings[row, unit] * (ONE // EMBEDDING_ONE)
-    for block in range(_BLOCKS):
-        multiply_wide(
-            network.inputs, direction * _BLOCKS + block, memory.values[:WIDTH], memory.sums, block * WIDE
-        )
-    for gate in range(GATES):
-        gates[gate] = to_fixed(_within(memory.sums[gate] + network.gate_biases[direction, gate], LARGEST))
+def _project(encoder: Encoder, row: int, direction: int, buffers: LstmBuffers, projection: Array) -> None:
+    """W x + b, for the word with this row of the embeddings."""
+    embedding, biases = encoder.embeddings[row], encoder.gate_biases[direction]
+    for at in range(0, len(embedding), LANES):
+        store(buffers.embedding, at, load(embedding, at) * (ONE / EMBEDDING_ONE))
+    matvec_wide(encoder.input_weights[direction], buffers.embedding, buffers.gates)
+    for at in range(0, len(biases), LANES):
+        store(projection, at, clip(load(buffers.gates, at) + load(biases, at), float(LARGEST)) * ONE)
 
 
 @kernel
-def _make_ready(network: Network, memory: Memory) -> None:
-    for row in range(len(network.ready)):
+def _project_common_words(encoder: Encoder, buffers: LstmBuffers) -> None:
+    for row in range(len(encoder.input_projections)):
         for direction in range(2):
-            _project(network, row, direction, memory, network.ready[row, direction])
+            _project(encoder, row, direction, buffers, encoder.input_projections[row, direction])
 
 
-def build_network(layers: Layers) -> Network:
-    halves = np.repeat(_F([0.5, 0.5, 1, 0.5]), UNITS)  # for the gates that are sigmoids
-    network = Network(
-        layers.words,
-        layers.embeddings,
-        aligned((min(_READY_WORDS, len(layers.embeddings)), 2, GATES), np.int16),
-        pack((layers.inputs * halves[:, None]).reshape(-1, WIDTH), WIDE),
-        pack((layers.recurrent * halves[:, None]).reshape(-1, UNITS), WIDE),
-        layers.gate_biases * halves,
-        pack(layers.hidden, WIDE),
-        layers.hidden_biases,
-        pack(layers.output, NARROW),
-        layers.output_biases,
+def build_encoder(config: NetworkConfig, weights: EncoderWeights) -> Encoder:
+    units, embedding_size = padded_units(config), round_up(config.embedding_size, LANES)
+    halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units)
+    encoder = Encoder(
+        embeddings=read_only(padded(weights.embeddings, embedding_size)),
+        input_projections=aligned(
+            (min(_PROJECTED_WORDS, len(weights.embeddings)), 2, GATES * units), np.int16
+        ),
+        input_weights=pack(pad_gates(weights.input_weights, units) * halves[:, None], WIDE),
+        recurrent_weights=pack(pad_gates(weights.recurrent_weights, units) * halves[:, None], WIDE),
+        gate_biases=pad_gates(weights.gate_biases, units) * halves,
+        units=units,
     )
-    if len(network.ready):
-        _make_ready(network, new_memory(0, 0))
-    return network
+    _project_common_words(by_reference(encoder), by_reference(new_lstm_buffers(encoder, 0)))
+    return encoder
 
 
 @inlined
-def _step(network: Network, row: int, direction: int, memory: Memory, most: Array, total: Array) -> None:
-    word, sums, cell, state = memory.word, memory.sums, memory.cell, memory.state
-    if row < len(network.ready):
-        word = network.ready[row, direction]
-    else:
-        _project(network, row, direction, memory, word)
-    for block in range(_BLOCKS):
-        multiply_wide(network.recurrent, direction * _BLOCKS + block, state[:UNITS], sums, block * WIDE)
-    # Short loops, whose turns overlap. Each gate goes through tanh, since sigmoid(2x) = (1 + tanh(x)) / 2.
-    for gate in range(GATES):
-        sums[gate] = quick_tanh(sums[gate] + _F(word[gate]) * _F(1 / ONE))
-    for unit in range(UNITS):
-        kept = (_F(1) + sums[UNITS + unit]) * cell[unit]
-        cell[unit] = _F(0.5) * (kept + (_F(1) + sums[unit]) * sums[2 * UNITS + unit])
-        value = _F(0.5) * (_F(1) + sums[3 * UNITS + unit]) * quick_tanh(cell[unit])
-        state[unit] = to_fixed(value)
-        most[unit] = value if value > most[unit] else most[unit]
-        total[unit] += value
+def _lstm_step(
+    weights: Array, projection: Array, gates: Array, hidden: Array, cell: Array, state: Array
+) -> None:
+    """Advance `cell` and `hidden` by one token. `state` also gets h, before it is rounded to fixed point."""
+    units = len(hidden)
+    matvec_wide(weights, hidden, gates)
+    # Two short loops, so that the processor overlaps their divisions.
+    for at in range(0, GATES * units, LANES):
+        store(gates, at, fast_tanh(load(gates, at) + load(projection, at) * (1 / ONE)))
+    for unit in range(0, units, LANES):
+        # Each of these three is twice the gate's sigmoid.
+        input_gate = 1 + load(gates, INPUT_GATE * units + unit)
+        forget_gate = 1 + load(gates, FORGET_GATE * units + unit)
+        output_gate = 1 + load(gates, OUTPUT_GATE * units + unit)
+        new_cell = 0.5 * (forget_gate * load(cell, unit) + input_gate * load(gates, CANDIDATE * units + unit))
+        new_hidden = 0.5 * output_gate * fast_tanh(new_cell)
+        store(cell, unit, new_cell)
+        store(state, unit, new_hidden)
+        store(hidden, unit, new_hidden * ONE)
 
 
 @inlined
-def _score_clause(network: Network, memory: Memory, pooled: Array, tokens: int, outputs: Array) -> None:
-    values, sums = memory.values, memory.sums
-    for unit in range(2 * UNITS):
-        values[unit], values[2 * UNITS + unit] = (
-            to_fixed(pooled[unit]),
-            to_fixed(pooled[2 * UNITS + unit] / _F(tokens)),
-        )
-    multiply_wide(network.hidden, 0, values[:POOLED], sums, 0)
-    for unit in range(HIDDEN):
-        value = _within(sums[unit] + network.hidden_biases[unit], LARGEST)
-        values[unit] = to_fixed(value if value > 0 else _F(0))
-    multiply_narrow(network.output, 0, values[:HIDDEN], sums, 0)
-    for output in range(OUTPUTS):
-        outputs[output] = sums[output] + network.output_biases[output]
-
-
-@inlined
-def _tape(memory: Memory, step: Array) -> None:
-    for gate in range(GATES):
-        step[gate] = memory.sums[gate]
-    for unit in range(UNITS):
-        step[GATES + unit], step[GATES + UNITS + unit] = memory.cell[unit], memory.state[unit]
-
-
-@pasted
-def _read_passage(network: Network, clauses: Clauses, first: int, end: int, memory: Memory) -> None:
-    lowest, highest = clauses.firsts[first], clauses.ends[end - 1] - 1
-    for direction in range(2):
-        for unit in range(UNITS):
-            memory.state[unit], memory.cell[unit] = 0, 0
-        for done in range(end - first):
-            clause = end - 1 - done if direction else first + done
-            most = memory.pooled[clause - first, direction * UNITS :]
-            total = most[2 * UNITS :]
-            for unit in range(UNITS):
-                most[unit], total[unit] = -1, 0
-            start, stop = clauses.firsts[clause], clauses.ends[clause]
-            for step in range(stop - start):
-                token = stop - 1 - step if direction else start + step
-                following = memory.rows[min(max(token + 1 - 2 * direction, lowest), highest)]
-                if following < len(network.ready):
-                    for at in range(0, GATES, 32):
-                        prefetch(network.ready[following, direction], at)
-                _step(network, memory.rows[token] + 0, direction, memory, most, total)
-                if len(memory.steps):
-                    _tape(memory, memory.steps[token, direction])
-    for clause in range(first, end):
-        tokens = clauses.ends[clause] - clauses.firsts[clause]
-        _score_clause(network, memory, memory.pooled[clause - first], tokens, memory.outputs[clause])
-        if len(memory.activations):
-            for unit in range(HIDDEN):
-                memory.activations[clause, unit] = memory.values[unit]
+def _record(tape: Array, gates: Array, cell: Array, hidden: Array) -> None:
+    for at in range(0, len(gates), LANES):
+        store(tape, at, load(gates, at))
+    for unit in range(0, len(hidden), LANES):
+        store(tape, CELL * len(hidden) + unit, load(cell, unit))
+        store(tape, HIDDEN * len(hidden) + unit, load(hidden, unit))
 
 
 @jit_internal
-def encode_clauses(network: Network, clauses: Clauses, count: int, memory: Memory) -> None:
-    """From the embeddings that `memory.rows` names for each token, fill `memory.outputs`."""
-    first = 0
-    while first < count:
-        end = passage_end(clauses.firsts, clauses.ends, clauses.links[:count], first)
-        _read_passage(network, clauses, first, end, memory)
-        first = end
+def _run_lstm(
+    encoder: Encoder, rows: Array, start: int, stop: int, window: int, direction: int, buffers: LstmBuffers
+) -> None:
+    """One direction over one window of a passage. It leaves the carry for that direction's next window."""
+    first = start + window * WINDOW_TOKENS
+    last = min(first + WINDOW_TOKENS, stop) - 1
+    token, step = (first, 1) if direction == FORWARD else (last, -1)
+    units, projections, hidden = encoder.units, encoder.input_projections, buffers.hidden
+    entering, carry = buffers.carries[1 + window, direction], buffers.carries[1 + window + step, direction]
+    for unit in range(0, units, LANES):
+        store(carry, unit, load(entering, unit))
+        store(hidden, unit, load(entering, units + unit))
+
+    while first <= token <= last:
+        row, next_row = to_int64(rows[token]), rows[min(max(token + step, first), last)]
+        if next_row < len(projections):
+            for at in range(0, GATES * units, _CACHE_LINE):
+                prefetch(projections[next_row, direction], at)
+        if row < len(projections):
+            projection = projections[row, direction]
+        else:
+            projection = buffers.projection
+            _project(encoder, row, direction, buffers, projection)
+        state = buffers.states[token - first, direction * units :]
+        _lstm_step(encoder.recurrent_weights[direction], projection, buffers.gates, hidden, carry, state)
+        if len(buffers.tape):
+            _record(buffers.tape[token, direction], buffers.gates, carry, hidden)
+        token += step
+
+    for unit in range(0, units, LANES):
+        store(carry, units + unit, load(hidden, unit))
+
+
+@inlined
+def encode_window(
+    encoder: Encoder, rows: Array, start: int, stop: int, window: int, buffers: LstmBuffers
+) -> None:
+    """Fill `buffers.states` for one window of the passage that has the tokens from `start` up to `stop`.
+
+    `rows` has each token's row of the embeddings. A passage's windows must be taken in order, from 0. Nearly
+    every passage has only one.
+    """
+    if window == 0:
+        last_window = (stop - start - 1) // WINDOW_TOKENS
+        for at in range(0, 2 * encoder.units, LANES):
+            store(buffers.carries[1, FORWARD], at, 0)
+            store(buffers.carries[1 + last_window, BACKWARD], at, 0)
+        for later in range(last_window, 0, -1):  # only for the carries
+            _run_lstm(encoder, rows, start, stop, later, BACKWARD, buffers)
+    _run_lstm(encoder, rows, start, stop, window, FORWARD, buffers)
+    _run_lstm(encoder, rows, start, stop, window, BACKWARD, buffers)

@@ -1,45 +1,43 @@
-"""The careful stage's opinion of each clause in its context."""
+"""The sentence head: each clause's probabilities, given its own outputs and the rest of its review."""
 
 import math
 
 from tenor._jit.decorators import inlined
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.hcrf import Trellis, bounded_exp, local_probs, marginals
-from tenor.stages.careful.weights import LEAN, MIXING, SALIENCE
-from tenor.text.clauses import Clauses
+from tenor.stages.careful.features import ClauseOutput, SentenceFeature
+from tenor.stages.heads import dot
 
-# The traits that come from the chain and from the review's answer, not from the clause's own passage.
-CONTEXT_TRAITS = slice(3, 7)
-_RARE = 1e-3
+_SMOOTHING = 1e-3
 
 
 @inlined
-def weigh_opinions(
+def careful_clause_probs(
     head: Array,
     outputs: Array,
-    clauses: Clauses,
-    count: int,
+    bounds: Array,
     trellis: Trellis,
-    positive: float,
-    traits: Array,
-    opinions: Array,
+    count: int,
+    p_review_positive: float,
+    sentence_features: Array,
+    clause_probs: Array,
 ) -> None:
-    """A softmax over each clause's `traits` fills its `opinions`. `positive` is the review's probability."""
+    """Fill each clause's features, and its P(positive), P(negative) and P(neutral) by a softmax over them."""
     for clause in range(count):
-        own, found = traits[clause], opinions[clause]
-        apart, together = local_probs(trellis, clause), marginals(trellis, clause, positive)
-        for kind in range(3):
-            own[kind], own[3 + kind] = math.log(apart[kind] + _RARE), math.log(together[kind] + _RARE)
-        own[6], own[7] = 2 * positive - 1, math.log(clauses.ends[clause] - clauses.firsts[clause])
-        # Not its reversal: fitted to that, the head would call "the only downside is ..." neutral.
-        own[8], own[9] = outputs[clause, SALIENCE], outputs[clause, LEAN]
-        own[10], own[11] = outputs[clause, MIXING], 1.0
+        features, probs = sentence_features[clause], clause_probs[clause]
+        local, marginal = local_probs(trellis, clause), marginals(trellis, clause, p_review_positive)
+        for label in range(3):
+            features[SentenceFeature.LOG_LOCAL_POSITIVE + label] = math.log(local[label] + _SMOOTHING)
+            features[SentenceFeature.LOG_MARGINAL_POSITIVE + label] = math.log(marginal[label] + _SMOOTHING)
+        features[SentenceFeature.REVIEW_POLARITY] = 2 * p_review_positive - 1
+        features[SentenceFeature.LOG_LENGTH] = math.log(bounds[clause + 1] - bounds[clause])
+        features[SentenceFeature.ATTENTION_LOGIT] = outputs[clause, ClauseOutput.ATTENTION_LOGIT]
+        features[SentenceFeature.REVIEW_LOGIT] = outputs[clause, ClauseOutput.REVIEW_LOGIT]
+        features[SentenceFeature.MIXED_LOGIT] = outputs[clause, ClauseOutput.MIXED_LOGIT]
+        features[SentenceFeature.BIAS] = 1.0
         total = 0.0
-        for kind in range(3):
-            logit = 0.0
-            for trait in range(len(own)):
-                logit += head[kind, trait] * own[trait]
-            found[kind] = bounded_exp(logit)
-            total += found[kind]
-        for kind in range(3):
-            found[kind] /= total
+        for label in range(3):
+            probs[label] = bounded_exp(dot(head[label], features))
+            total += probs[label]
+        for label in range(3):
+            probs[label] /= total

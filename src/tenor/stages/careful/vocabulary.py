@@ -1,16 +1,16 @@
-"""The table from a word's key to its row of embeddings. Likely misspellings share their word's row.
+"""The table from a word's hash to its row of embeddings. Likely misspellings share their word's row.
 
-A slot holds the top of a key over a flag and a row. A key lies in one bucket, which is one cache line.
+A slot holds the top of a hash over a flag and a row. A hash lies in one bucket, which is one cache line.
 """
 
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 BUCKET = 8
 MISSPELLING = 1 << 19
-ROW, _KEY = MISSPELLING - 1, -2 * MISSPELLING
+ROW, _HASH = MISSPELLING - 1, -2 * MISSPELLING
 UNKNOWN = 0
 
 
@@ -24,7 +24,7 @@ def _find(table: Array, token_hash: int) -> int:
     first = _bucket(table, token_hash)
     for slot in range(first, first + BUCKET):
         entry = table[np.uint64(slot)]
-        if (entry ^ token_hash) & _KEY == 0:
+        if (entry ^ token_hash) & _HASH == 0:
             return int(entry)
     return UNKNOWN
 
@@ -41,20 +41,20 @@ def is_misspelling(table: Array, token_hash: int) -> bool:
 
 @kernel
 def fill_table(table: Array, hashes: Array, rows: Array) -> None:
-    """Earlier keys win a full bucket, and are found sooner."""
-    for place in range(len(hashes)):
-        token_hash, first = hashes[place], _bucket(table, hashes[place])
+    """Earlier hashes win a full bucket, and are found sooner."""
+    for index in range(len(hashes)):
+        token_hash, first = hashes[index], _bucket(table, hashes[index])
         for slot in range(first, first + BUCKET):
             if table[slot] == 0:
-                table[slot] = token_hash & _KEY | rows[place]
-            if (table[slot] ^ token_hash) & _KEY == 0:
+                table[slot] = token_hash & _HASH | rows[index]
+            if (table[slot] ^ token_hash) & _HASH == 0:
                 break
 
 
 @kernel
 def _find_rows(table: Array, hashes: Array, rows: Array) -> None:
-    for place in range(len(hashes)):
-        rows[place] = find_row(table, hashes[place])
+    for index in range(len(hashes)):
+        rows[index] = find_row(table, hashes[index])
 
 
 def rows_of(table: Array, hashes: Array) -> Array:

@@ -1,94 +1,107 @@
-"""What the careful stage learned."""
+"""What the careful stage learned, as a model file holds it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tenor._jit.matvec import LARGEST
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.crf.hcrf import TRANSITIONS_SHAPE, are_transitions
+from tenor.stages.careful.features import ClauseOutput, SentenceFeature, StackingFeature
 from tenor.stages.careful.vocabulary import BUCKET, ROW
-from tenor.stages.heads import TRAITS, is_head
+from tenor.stages.heads import CAREFUL_HEAD_SHAPE, is_review_head
 
-WIDTH, UNITS, HIDDEN = 96, 64, 128
-GATES, POOLED = 4 * UNITS, 4 * UNITS
+# An embedding is stored in int8, as multiples of 1 / EMBEDDING_ONE.
 EMBEDDING_ONE = 32
-# A clause's outputs. The first three go to the chain. A review averages the last two, by softmax(salience).
-POLARITY, REVERSAL, NEUTRALITY, SALIENCE, LEAN, MIXING = range(6)
-OUTPUTS = 6
-EVIDENCE, CAREFUL_TRAITS, CLAUSE_TRAITS, DOUBTS = 7, TRAITS + 4, 12, 10
+_MAX_SIZE = 4096
 
 
-def _fault(arrays: tuple[Array, ...], shapes: tuple[tuple[int, ...], ...], limit: float) -> str | None:
-    if tuple(array.shape for array in arrays) != shapes:
-        return "its careful stage has the wrong shape"
-    return (
-        None
-        if all((np.abs(array) <= limit).all() for array in arrays)
-        else "its careful stage is out of range"
-    )
+class NetworkConfig(NamedTuple):
+    embedding_size: int
+    lstm_units: int  # in each direction
+    hidden_units: int  # of the clause head
+    passage_tokens: int  # see passages.py
+    passage_clauses: int
 
 
-class Layers(NamedTuple):
-    """The network. Matrices are float32 (outputs, inputs), and gates are in PyTorch's order."""
+class EncoderWeights(NamedTuple):
+    """Matrices are float32 (directions, gates, inputs), and the gates are in PyTorch's order."""
 
-    words: Array  # int64 slots
-    embeddings: Array  # int8 (words, WIDTH), in steps of 1 / EMBEDDING_ONE
-    inputs: Array
-    recurrent: Array
+    vocabulary: Array  # int64 slots; see vocabulary.py
+    embeddings: Array  # int8 (words, embedding_size)
+    input_weights: Array
+    recurrent_weights: Array
     gate_biases: Array
-    hidden: Array
+
+
+class ClauseHeadWeights(NamedTuple):
+    """Two dense layers. Matrices are float32 (outputs, inputs)."""
+
+    hidden_weights: Array
     hidden_biases: Array
-    output: Array
+    output_weights: Array
     output_biases: Array
 
-    def fault(self) -> str | None:
-        """Why kernels cannot safely read these weights, if they cannot."""
-        slots = self.words
-        if slots.ndim != 1 or len(slots) < BUCKET or len(slots).bit_count() != 1:
-            return "its table of embeddings is malformed"
-        if self.embeddings.shape[1:] != (WIDTH,) or (slots & ROW).max() >= len(self.embeddings):
-            return "its table of embeddings is malformed"
-        return _fault(self[2:], _LAYER_SHAPES, LARGEST)
+
+class CarefulHeads(NamedTuple):
+    """What turns the clauses' outputs into answers. All are float64."""
+
+    transitions: Array  # the hidden CRF's, exponentiated
+    position_bias: Array  # what being the first clause, and being the last, adds to an attention logit
+    polarity_weights: Array  # of the network's polarity, and of the fast stage's, in a clause's
+    stacking_weights: Array  # of each StackingFeature in the review's logit
+    review_head: Array
+    sentence_head: Array  # (positive, negative and neutral; each SentenceFeature)
 
 
-class Judgement(NamedTuple):
-    """What turns the network's outputs into answers, and decides which reviews need it. All float64."""
-
-    transitions: Array  # exponentiated
-    edges: Array  # what being first, and being last, adds to a clause's salience
-    blend: Array  # the shares of the network's and of the fast stage's polarity in a clause's
-    mix: Array  # the weights of a review's evidence in its log odds
-    head: Array
-    clause_head: Array
-    trust: Array  # the weights of a review's doubts in the log odds that the fast stage will do
-    thresholds: Array  # for reviews that the fast stage calls positive and negative, then for sentences
-
-    def fault(self) -> str | None:
-        if fault := _fault(self, _JUDGEMENT_SHAPES, 1e18):
-            return fault
-        within = are_transitions(self.transitions) and is_head(self.head)
-        return None if within else "its careful stage is out of range"
+def network_shapes(config: NetworkConfig) -> list[tuple[int, ...]]:
+    """Those of the encoder's three float arrays, and then of the clause head's four."""
+    gates, pooled, outputs = 4 * config.lstm_units, 4 * config.lstm_units, len(ClauseOutput)
+    encoder = [(2, gates, config.embedding_size), (2, gates, config.lstm_units), (2, gates)]
+    hidden = config.hidden_units
+    return [*encoder, (hidden, pooled), (hidden,), (outputs, hidden), (outputs,)]
 
 
-class CarefulWeights(NamedTuple):
-    layers: Layers
-    judgement: Judgement
+HEAD_SHAPES = [
+    TRANSITIONS_SHAPE,
+    (2,),
+    (2,),
+    (len(StackingFeature),),
+    CAREFUL_HEAD_SHAPE,
+    (3, len(SentenceFeature)),
+]
 
 
-_LAYER_SHAPES = (
-    (2, GATES, WIDTH), (2, GATES, UNITS), (2, GATES), (HIDDEN, POOLED), (HIDDEN,),
-    (OUTPUTS, HIDDEN), (OUTPUTS,),
-)  # fmt: skip
-_JUDGEMENT_SHAPES = (
-    TRANSITIONS_SHAPE, (2,), (2,), (EVIDENCE,), (3, CAREFUL_TRAITS), (3, CLAUSE_TRAITS), (DOUBTS,), (3,),
-)  # fmt: skip
+class CarefulStage(NamedTuple):
+    config: NetworkConfig
+    encoder: EncoderWeights
+    clause_head: ClauseHeadWeights
+    heads: CarefulHeads
+
+    def validate(self) -> None:
+        """Raises ValueError if kernels cannot safely read it."""
+        if not all(1 <= size <= _MAX_SIZE for size in self.config):
+            raise ValueError("its network's sizes are out of range")
+        vocabulary, embeddings, *lstm = self.encoder
+        if (
+            vocabulary.ndim != 1
+            or len(vocabulary) < BUCKET
+            or len(vocabulary).bit_count() != 1
+            or embeddings.shape[1:] != (self.config.embedding_size,)
+            or (vocabulary & ROW).max() >= len(embeddings)
+        ):
+            raise ValueError("its table of embeddings is malformed")
+        network = [*lstm, *self.clause_head]
+        if [array.shape for array in (*network, *self.heads)] != network_shapes(self.config) + HEAD_SHAPES:
+            raise ValueError("its careful stage has the wrong shape")
+        if not (
+            all((np.abs(array) <= LARGEST).all() for array in network)
+            and all((np.abs(array) <= 1e18).all() for array in self.heads)
+            and are_transitions(self.heads.transitions)
+            and is_review_head(self.heads.review_head)
+        ):
+            raise ValueError("its careful stage is out of range")
 
 
-def blank_weights(words: int) -> CarefulWeights:
-    """Zeros. With no words, they stand for a model that has no careful stage."""
-    floats = (np.zeros(shape, np.float32) for shape in _LAYER_SHAPES)
-    return CarefulWeights(
-        Layers(np.zeros(BUCKET, np.int64), np.zeros((words, WIDTH), np.int8), *floats),
-        Judgement(*map(np.zeros, _JUDGEMENT_SHAPES)),
-    )
+def quantize_embeddings(vectors: Array) -> Array:
+    return np.asarray(np.rint(vectors * EMBEDDING_ONE).clip(-127, 127), np.int8)

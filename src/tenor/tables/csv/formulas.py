@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tenor._utils.arrays import Array
 from tenor._utils.arrow import flags_of, number_array
-from tenor._utils.typing import Array
 from tenor.text.batches import Texts
 
 # The first characters that OWASP lists.

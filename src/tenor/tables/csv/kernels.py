@@ -6,7 +6,7 @@ than `join_rows`: Polars by 1.8 times, Arrow's string functions by 5 and Python'
 
 from tenor._jit.decorators import inlined, kernel
 from tenor._jit.simd import WINDOW, between, copy_bytes, lowest_bit, shift_right
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 
 _QUOTE, _APOSTROPHE, _NEWLINE, _RETURN, _TAB, _SEMICOLON = b"\"'\n\r\t;"
 _SHORT = 32

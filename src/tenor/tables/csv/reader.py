@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tenor._jit.simd import WINDOW
+from tenor._utils.arrays import Array
 from tenor._utils.arrow import flags_of, number_array, strings
-from tenor._utils.typing import Array
 from tenor.errors import TableError
 from tenor.tables.csv.dialect import SAMPLE_BYTES, Layout
 from tenor.tables.csv.kernels import sound_rows

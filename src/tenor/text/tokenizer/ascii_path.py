@@ -1,7 +1,8 @@
-"""The quick path for plain tokens: short ASCII words and lone punctuation.
+"""The fast path for plain tokens: short ASCII words and lone punctuation.
 
-`find_plain` marks them off 64 bytes at a time with bit masks, and `name_plain` gives them keys and kinds
-eight at a time. Neither branches on a token, because a wrong guess costs as much as several tokens.
+`find_ascii_tokens` marks them off 64 bytes at a time with bit masks, and `hash_ascii_tokens` gives them
+hashes and kinds eight at a time. Neither branches on a token, because a wrong guess costs as much as several
+tokens.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from tenor._jit.decorators import inlined
 from tenor._jit.int64x8 import Int64x8, first_bytes, gather, load_vector, splice, store_vector, where_zero
 from tenor._jit.simd import between, bit_length, count_bits, lowest_bit, repeats, shift_right
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text.cues import kinds_of
 from tenor.text.hashing import LOWER, short_hashes
 from tenor.text.tokenizer import utf8 as r
@@ -17,13 +18,13 @@ from tenor.text.tokenizer import utf8 as r
 # The masks look two bytes ahead, so the last two of a window's 64 are not decided.
 _DECIDED = 62
 _AT_ONCE = 14
-_UNNAMED = 255
+_UNHASHED = 255
 # Set in each ASCII letter, and clear in an apostrophe.
 _LETTER_BITS = 0x4040404040404040
 
 
 @inlined
-def find_plain(
+def find_ascii_tokens(
     text: Array, at: int, token_kinds: Array, starts: Array, ends: Array, count: int
 ) -> tuple[int, int, bool]:
     """Add the plain tokens in one window. Returns the position, the count, and whether more may follow."""
@@ -69,7 +70,7 @@ def find_plain(
     while count < total:
         for token in range(_AT_ONCE):  # those past the total are written over later
             index = np.uint64(count + token)
-            token_kinds[index] = _UNNAMED
+            token_kinds[index] = _UNHASHED
             starts[index], ends[index] = at + lowest_bit(firsts), at + 1 + lowest_bit(lasts)
             firsts &= firsts - 1
             lasts &= lasts - 1
@@ -84,7 +85,7 @@ def _before_apostrophe(apostrophes: Int64x8) -> Int64x8:
 
 
 @inlined
-def name_plain(
+def hash_ascii_tokens(
     text: Array,
     cues: Array,
     hashes: Array,
@@ -94,7 +95,7 @@ def name_plain(
     at: int,
     count: int,
 ) -> None:
-    """Give keys and kinds to those that `find_plain` left among the block of tokens from `at`."""
+    """Give hashes and kinds to those that `find_ascii_tokens` left among the block of tokens from `at`."""
     start = splice(count - at, load_vector(starts, at), 0)
     size = load_vector(ends, at) - start
     low_bytes, high_bytes = first_bytes(size), first_bytes(size - 8)
@@ -107,6 +108,6 @@ def name_plain(
     low = low & low_kept | (low >> 8 | high << 56) & (low_kept ^ -1)
     high = high & high_kept | high >> 8 & (high_kept ^ -1)
 
-    named, kind = short_hashes(low, high), load_vector(token_kinds, at)
-    store_vector(hashes, at, where_zero(kind ^ _UNNAMED, named, load_vector(hashes, at)))
-    store_vector(token_kinds, at, where_zero(kind ^ _UNNAMED, kinds_of(cues, named), kind))
+    found, kind = short_hashes(low, high), load_vector(token_kinds, at)
+    store_vector(hashes, at, where_zero(kind ^ _UNHASHED, found, load_vector(hashes, at)))
+    store_vector(token_kinds, at, where_zero(kind ^ _UNHASHED, kinds_of(cues, found), kind))

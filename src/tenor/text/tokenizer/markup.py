@@ -1,7 +1,7 @@
 """Reading what is not prose: HTML and BBCode tags, URLs, e-mail addresses and @names."""
 
 from tenor._jit.decorators import inlined, jit_internal
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text import kinds
 from tenor.text.cues import BLOCK_TAG, DOMAIN, TAG, find_cue
 from tenor.text.hashing import ascii_hash
@@ -36,7 +36,7 @@ def read_tag(text: Array, at: int, size: int, closer: int, cues: Array) -> tuple
 
 @jit_internal
 def _address_end(text: Array, at: int, with_path: bool) -> int:
-    """The end of a host name, or of a whole URL, less the punctuation of the sentence around it."""
+    """The end of a host name, or of a whole URL, without the punctuation of the sentence around it."""
     end = at
     while True:
         byte = text[at]

@@ -4,10 +4,10 @@ import numpy as np
 
 from tenor._jit.decorators import inlined
 from tenor._jit.simd import load8
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text import characters as chars
 from tenor.text import kinds
-from tenor.text.characters import class_of, describe, first_of
+from tenor.text.characters import character_entry, class_of, first_of
 from tenor.text.cues import EMOTICON_SALT, KIND, find_cue
 from tenor.text.hashing import FIRST_BYTES, LOWER, ascii_hash, short_hash
 from tenor.text.tokenizer import utf8 as r
@@ -47,11 +47,11 @@ def _read_scale(text: Array, at: int) -> tuple[int, int]:
 
 @inlined
 def read_number(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
-    """The key, kind and end of the number or rating at `at`."""
+    """The hash, kind and end of the number or rating at `at`."""
     value, unit, end = 0.0, 1.0, at
     while True:
         point, after = read_character(text, end, cues)
-        entry = describe(characters, point)
+        entry = character_entry(characters, point)
         if class_of(entry) == chars.DIGIT:
             digit = first_of(entry) - r.ZERO & 15
             if unit < 1:
@@ -81,14 +81,14 @@ def _character_hash(point: int) -> int:
 
 @inlined
 def read_emoji(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
-    """The key, kind and end of a run of one emoji, or of a row of stars."""
+    """The hash, kind and end of a run of one emoji, or of a row of stars."""
     first, full, empty, end = read_character(text, at, cues)[0], 0, 0, at
     while True:
         point, after = read_character(text, end, cues)
         is_full = point == _FULL_STAR or point == _YELLOW_STAR or point == _GLOWING_STAR
         if (is_full or point == _EMPTY_STAR) and (end == at or full + empty > 0):
             full, empty = full + is_full, empty + (not is_full)
-        elif point != first and class_of(describe(characters, point)) != chars.IGNORED:
+        elif point != first and class_of(character_entry(characters, point)) != chars.IGNORED:
             break
         end = after
     if full > 0 and full + empty > 1:
@@ -98,7 +98,7 @@ def read_emoji(text: Array, at: int, characters: Array, cues: Array) -> tuple[in
 
 @inlined
 def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
-    """The key of the emoji that the emoticon at `at` stands for, and its end; the end is 0 if it is none."""
+    """The hash of the emoji that the emoticon at `at` stands for, and its end; the end is 0 if it is none."""
     for size in range(4, 1, -1):
         point = find_cue(cues, exact_hash(text, at, size) ^ EMOTICON_SALT)
         if point:
@@ -113,9 +113,9 @@ def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
 
 @inlined
 def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tuple[int, int, int]:
-    """The key, kind and end of a run of one sign, or of any signs that end a sentence."""
+    """The hash, kind and end of a run of one sign, or of any signs that end a sentence."""
     point, end = read_character(text, at, cues)
-    entry = describe(characters, point)
+    entry = character_entry(characters, point)
     sign = first_of(entry)
     if sign != r.DOT and sign != r.BANG and sign != r.QUESTION:
         while point < 0x80 and point != r.BLANK and point != r.AMPERSAND and text[end] == point:
@@ -130,7 +130,7 @@ def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tu
         questions += sign == r.QUESTION
         end = after
         point, after = read_character(text, end, cues)
-        entry = describe(characters, point)
+        entry = character_entry(characters, point)
         sign = first_of(entry)
     if questions:
         return (_QUESTION if questions + bangs == 1 else _QUESTIONS), kinds.STOP, end

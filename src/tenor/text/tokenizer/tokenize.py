@@ -1,20 +1,20 @@
 """Cutting a text into tokens.
 
-`read_any` takes one token of any sort. Most English is plain, though, and `plain` takes that many
-times faster, with the same result.
+`read_any` takes one token of any sort. Most English is plain ASCII, though, and `ascii_path.py` takes that
+many times faster, with the same result.
 """
 
 from typing import NamedTuple
 
 from tenor._jit.decorators import inlined
 from tenor._jit.int64x8 import LANES
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text import characters as chars
 from tenor.text import kinds
-from tenor.text.characters import class_of, describe
+from tenor.text.characters import character_entry, class_of
 from tenor.text.cues import KIND, find_cue
 from tenor.text.tokenizer import utf8 as r
-from tenor.text.tokenizer.ascii_path import find_plain, name_plain
+from tenor.text.tokenizer.ascii_path import find_ascii_tokens, hash_ascii_tokens
 from tenor.text.tokenizer.markup import LINK_HASH, read_link, read_tag
 from tenor.text.tokenizer.symbols import read_emoji, read_emoticon, read_number, read_punctuation
 from tenor.text.tokenizer.words import read_word
@@ -56,17 +56,17 @@ def read_any(
 ) -> tuple[int, int, int]:
     """Read the token at `at`, whatever it is. Returns its end, the count and its kind."""
     point, after = r.read_character(text, at, cues)
-    sort = class_of(describe(characters, point))
+    character_class = class_of(character_entry(characters, point))
     token_hash, kind, end = 0, kinds.SKIP, 0
-    if sort == chars.LETTER or sort == chars.UNSPACED:
+    if character_class == chars.LETTER or character_class == chars.UNSPACED:
         token_hash, end = read_word(text, at, characters, cues, tokens.spelling, hashtag)
         kind = find_cue(cues, token_hash) & KIND
-    elif sort == chars.DIGIT:
+    elif character_class == chars.DIGIT:
         token_hash, kind, end = read_number(text, at, characters, cues)
-    elif sort == chars.EMOJI:
+    elif character_class == chars.EMOJI:
         token_hash, kind, end = read_emoji(text, at, characters, cues)
-    elif sort != chars.PUNCTUATION:
-        kind, end = (kinds.BREAK if sort == chars.NEWLINE else kinds.SKIP), after
+    elif character_class != chars.PUNCTUATION:
+        kind, end = (kinds.BREAK if character_class == chars.NEWLINE else kinds.SKIP), after
     else:
         if point == r.LESS or point == r.OPEN_SQUARE:
             kind, end = read_tag(text, after, size, point + 2, cues)  # each closer is two past its opener
@@ -89,12 +89,16 @@ def read_any(
 
 
 @inlined
-def tokenize(text: Array, size: int, characters: Array, cues: Array, tokens: Tokens, quick: bool) -> int:
+def tokenize(
+    text: Array, size: int, characters: Array, cues: Array, tokens: Tokens, use_ascii_path: bool
+) -> int:
     """Fill `tokens` from `text[:size]`, which PADDING blanks follow. Returns where they end."""
     at, count, hashtag = 0, FIRST_TOKEN, False
     while at < size:
-        if quick and not hashtag and text[at] < 0x80 and text[at] != r.LESS:  # no use trying on these
-            at, count, more = find_plain(text, at, tokens.kinds, tokens.starts, tokens.ends, count)
+        if (
+            use_ascii_path and not hashtag and text[at] < 0x80 and text[at] != r.LESS
+        ):  # no use trying on these
+            at, count, more = find_ascii_tokens(text, at, tokens.kinds, tokens.starts, tokens.ends, count)
             if more or at >= size:
                 continue
         sign = text[at]
@@ -102,5 +106,5 @@ def tokenize(text: Array, size: int, characters: Array, cues: Array, tokens: Tok
         # "#NeverAgain" is two words.
         hashtag = (sign == r.HASH or (hashtag and kind != kinds.SKIP)) and r.is_letter(text[at])
     for at in range(FIRST_TOKEN, count, LANES):
-        name_plain(text, cues, tokens.hashes, tokens.kinds, tokens.starts, tokens.ends, at, count)
+        hash_ascii_tokens(text, cues, tokens.hashes, tokens.kinds, tokens.starts, tokens.ends, at, count)
     return count

@@ -5,8 +5,8 @@ where the scanner has put spaces.
 """
 
 from tenor._jit.decorators import inlined, jit_internal
-from tenor._jit.simd import load8
-from tenor._utils.typing import Array
+from tenor._jit.simd import load8, to_int64
+from tenor._utils.arrays import Array
 from tenor.text.cues import ENTITY_SALT, GARBLED_SALT, find_cue
 from tenor.text.hashing import FIRST_BYTES, LOWER, short_hash
 
@@ -46,13 +46,13 @@ def is_alphanumeric(byte: int) -> bool:
 
 @inlined
 def exact_hash(text: Array, at: int, size: int) -> int:
-    """The key of up to 8 bytes as they stand."""
+    """The hash of up to 8 bytes as they stand."""
     return short_hash(load8(text, at) & FIRST_BYTES[0, size], 0)
 
 
 @jit_internal
 def read_name(text: Array, at: int) -> tuple[int, int]:
-    """The lower-case key and the end of up to 16 ASCII letters and digits."""
+    """The lower-case hash and the end of up to 16 ASCII letters and digits."""
     size = 0
     while size < 16 and is_alphanumeric(text[at + size]):
         size += 1
@@ -74,8 +74,8 @@ def _read_entity(text: Array, at: int, cues: Array) -> tuple[int, int]:
         return find_cue(cues, exact_hash(text, first, end - first) ^ ENTITY_SALT), end + 1
     hexadecimal = text[first] | 0x20 == LOWER_X
     point = 0
-    for place in range(first + hexadecimal, end):
-        byte = text[place] | 0x20
+    for index in range(first + hexadecimal, end):
+        byte = text[index] | 0x20
         if is_digit(byte):
             point = point * (16 if hexadecimal else 10) + byte - ZERO
         elif hexadecimal and byte <= LOWER_F:
@@ -92,7 +92,7 @@ def _following(lead: int) -> int:
 
 @inlined
 def _read_utf8(text: Array, at: int) -> tuple[int, int]:
-    point, end = text[at] + 0, at + 1
+    point, end = to_int64(text[at]), at + 1
     if point < 0xC0:
         return (point if point < 0x80 else _REPLACEMENT), end
     following = _following(point)
@@ -109,10 +109,10 @@ def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
     point, end = _read_utf8(text, at)
     # A loop, because scrapers often escape twice: "&amp;#39;".
     while point == AMPERSAND:
-        named, after = _read_entity(text, end, cues)
-        if named == 0:
+        entity, after = _read_entity(text, end, cues)
+        if entity == 0:
             break
-        point, end = named, after
+        point, end = entity, after
     if point == 0xC2 or point == 0xC3 or point == 0xE2 or point == 0xEF or point == 0xF0:
         # Excel saves "don’t" as "donâ€™t" once it has read UTF-8 as Windows-1252.
         mended, after = point & 0x3F >> _following(point), end
@@ -129,5 +129,5 @@ def _read_encoded(text: Array, at: int, cues: Array) -> tuple[int, int]:
 @inlined
 def read_character(text: Array, at: int, cues: Array) -> tuple[int, int]:
     """The code point and the end of the UTF-8 character or HTML entity at `at`."""
-    byte = text[at] + 0
+    byte = to_int64(text[at])
     return (byte, at + 1) if byte < 0x80 and byte != AMPERSAND else _read_encoded(text, at, cues)

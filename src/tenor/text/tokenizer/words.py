@@ -2,14 +2,14 @@
 
 from tenor._jit.decorators import inlined, jit_internal
 from tenor._jit.simd import shift_right
-from tenor._utils.typing import Array
+from tenor._utils.arrays import Array
 from tenor.text import characters as chars
-from tenor.text.characters import class_of, describe, first_of
+from tenor.text.characters import character_entry, class_of, first_of
 from tenor.text.cues import DOUBLED, find_cue
 from tenor.text.hashing import spelling_hash
 from tenor.text.tokenizer.utf8 import APOSTROPHE, is_letter, is_lower, is_upper, read_character
 
-# Letters past this many bytes do not change a word's key.
+# Letters past this many bytes do not change a word's hash.
 _LONGEST = 96
 _SHRUNK = 128
 SPELLING_SIZE = 2 * _SHRUNK
@@ -35,7 +35,7 @@ def _spell(spelling: Array, size: int, entry: int) -> int:
 
 @jit_internal
 def _shrunk_hash(spelling: Array, size: int, cues: Array) -> int:
-    """The key of a word whose elongated letters have been cut to three, with each cut to two or one."""
+    """The hash of a word whose elongated letters have been cut to three, with each cut to two or one."""
     token_hash = 0
     for keep in range(2, 0, -1):
         at, length = 0, 0
@@ -57,12 +57,12 @@ def _shrunk_hash(spelling: Array, size: int, cues: Array) -> int:
 def read_word(
     text: Array, at: int, characters: Array, cues: Array, spelling: Array, in_hashtag: bool
 ) -> tuple[int, int]:
-    """The key and the end of the word at `at`. In a script without spaces, a word is one character."""
+    """The hash and the end of the word at `at`. In a script without spaces, a word is one character."""
     size, end, run, previous = 0, at, 0, 0
     elongated, unspaced = False, False
     while True:
         point, after = read_character(text, end, cues)
-        entry = describe(characters, point)
+        entry = character_entry(characters, point)
         kind = class_of(entry)
         if size == 0:
             unspaced = kind == chars.UNSPACED
@@ -71,7 +71,7 @@ def read_word(
                 break
         elif kind == chars.PUNCTUATION and first_of(entry) == APOSTROPHE and not unspaced:
             # Dropping it makes "don't", "don’t" and "dont" one word.
-            if class_of(describe(characters, read_character(text, after, cues)[0])) != chars.LETTER:
+            if class_of(character_entry(characters, read_character(text, after, cues)[0])) != chars.LETTER:
                 break
             end = after
             continue

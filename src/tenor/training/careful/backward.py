@@ -1,126 +1,170 @@
-"""The gradient of the network's outputs in its word vectors, from what its forward pass taped."""
+"""The network's backward pass: a loss's gradient in each token's embedding, from the forward pass's tape."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tenor._jit.decorators import inlined, jit_internal
-from tenor._jit.matvec import aligned, multiplier, pack
-from tenor._utils.typing import Array
-from tenor.stages.careful.bilstm import Memory, quick_tanh, to_fixed
+from tenor._jit.float32x16 import LANES, cumulative_max, equal, full, last_lane, load, maximum, store
+from tenor._jit.matvec import NARROW, ONE, aligned, matvec_narrow, pack, padded, round_up
+from tenor._utils.arrays import Array
+from tenor.stages.careful.bilstm import (
+    CANDIDATE,
+    CELL,
+    FORGET_GATE,
+    FORWARD,
+    GATES,
+    HIDDEN,
+    INPUT_GATE,
+    OUTPUT_GATE,
+    fast_tanh,
+    pad_gates,
+    padded_units,
+)
+from tenor.stages.careful.clause_head import pad_clause_head
+from tenor.stages.careful.features import ClauseOutput
+from tenor.stages.careful.network import NetworkBuffers
 from tenor.stages.careful.passages import passage_end
-from tenor.stages.careful.weights import GATES, HIDDEN, OUTPUTS, POOLED, UNITS, WIDTH, Layers
-from tenor.text.clauses import Clauses
-
-_BACK = UNITS + WIDTH
-_multiply_back = multiplier(_BACK)
-_CELL, _STATE = GATES, GATES + UNITS
-_F: Any = np.float32
+from tenor.stages.careful.weights import CarefulStage, ClauseHeadWeights, NetworkConfig
 
 
 class Backward(NamedTuple):
-    gates: Array  # both directions' recurrent and input weights, transposed and packed
-    hidden: Array
-    output: Array
-    outputs: Array  # (clauses, OUTPUTS): the slopes to send back
-    vectors: Array  # (tokens, WIDTH): the result
-    states: Array  # (tokens, 2, UNITS): slopes from pooling. The rest is scratch space.
-    pooled: Array
-    cell: Array
-    slopes: Array
-    fixed: Array
-    sums: Array
+    """The weights as the backward pass reads them, and its buffers. `d_x` is the loss's gradient in x."""
+
+    config: NetworkConfig
+    lstm_weights: Array  # for each direction, the recurrent and the input weights, transposed and packed
+    clause_head: ClauseHeadWeights  # padded
+    d_outputs: Array  # (clauses, ClauseOutput): the input
+    d_embeddings: Array  # (tokens, embedding size): the result
+    d_pooled: Array  # the maxima of both directions, and then their means
+    d_states: Array  # (directions, tokens, units): the part that comes from pooling
+    d_cell: Array
+    d_gates: Array
+    d_gates_fixed: Array  # int16
+    d_inputs: Array  # of one step: the hidden state before it, and then its embedding
 
 
-def new_backward(layers: Layers, tokens: int, clauses: int) -> Backward:
-    gates = np.concatenate([layers.recurrent, layers.inputs], axis=2).swapaxes(1, 2).reshape(-1, GATES)
-    shapes = (clauses, OUTPUTS), (tokens, WIDTH), (tokens, 2, UNITS), POOLED, UNITS, GATES
-    arrays = (
-        pack(gates, _BACK),
-        layers.hidden.copy(),
-        layers.output.copy(),
-        *(aligned(shape, _F) for shape in shapes),
-        aligned(GATES, np.int16),
-        aligned(_BACK, _F),
+def new_backward(stage: CarefulStage, tokens: int) -> Backward:
+    config, units = stage.config, padded_units(stage.config)
+    embedding_size = round_up(config.embedding_size, LANES)
+    weights = (
+        padded(stage.encoder.recurrent_weights, units),
+        padded(stage.encoder.input_weights, embedding_size),
     )
-    return Backward(*arrays)
+    return Backward(
+        config=config,
+        lstm_weights=pack(pad_gates(np.concatenate(weights, axis=2), units).swapaxes(1, 2), NARROW),
+        clause_head=pad_clause_head(config, stage.clause_head),
+        d_outputs=aligned((tokens, len(ClauseOutput)), np.float32),
+        d_embeddings=aligned((tokens, embedding_size), np.float32),
+        d_pooled=aligned(4 * units, np.float32),
+        d_states=aligned((2, tokens, units), np.float32),
+        d_cell=aligned(units, np.float32),
+        d_gates=aligned(GATES * units, np.float32),
+        d_gates_fixed=aligned(GATES * units, np.int16),
+        d_inputs=aligned(round_up(units + embedding_size, NARROW), np.float32),
+    )
 
 
 @inlined
-def _unpool(back: Backward, memory: Memory, clause: int, start: int, stop: int) -> None:
-    pooled = back.pooled
-    pooled[:] = 0
-    for unit in range(HIDDEN):
-        if memory.activations[clause, unit] > 0:
-            slope = _F(0)
-            for output in range(OUTPUTS):
-                slope += back.outputs[clause, output] * back.output[output, unit]
-            for place in range(POOLED):
-                pooled[place] += slope * back.hidden[unit, place]
-    for direction in range(2):
-        most, of_most, of_mean = back.cell, pooled[direction * UNITS :], pooled[(2 + direction) * UNITS :]
-        most[:] = -np.inf
-        for token in range(start, stop):
-            for unit in range(UNITS):
-                state = memory.steps[token, direction, _STATE + unit]
-                most[unit] = state if state > most[unit] else most[unit]
-        for token in range(start, stop):
-            for unit in range(UNITS):
-                share = of_most[unit] * _F(memory.steps[token, direction, _STATE + unit] == most[unit])
-                back.states[token, direction, unit] = share + of_mean[unit] / _F(stop - start)
-                of_most[unit] -= share
+def _dense_backward(head: ClauseHeadWeights, activations: Array, d_outputs: Array, d_pooled: Array) -> None:
+    d_pooled[:] = 0
+    for unit in range(len(activations)):
+        if activations[unit] > 0:
+            d_unit = np.float32(0)
+            for output in range(len(d_outputs)):
+                d_unit += d_outputs[output] * head.output_weights[output, unit]
+            for at in range(0, len(d_pooled), LANES):
+                store(d_pooled, at, load(d_pooled, at) + d_unit * load(head.hidden_weights[unit], at))
 
 
 @inlined
-def _step_back(back: Backward, step: Array, before: Array, kept: float, token: int, direction: int) -> None:
-    """`step` holds each gate's tanh. `kept` is 1, or 0 at a passage's start, where no cell came `before`."""
-    slopes, half, one = back.slopes, _F(0.5), _F(1)
-    for unit in range(UNITS):
-        back.states[token, direction, unit] += back.sums[unit]
-    for unit in range(UNITS):
-        shown, of_state, showing = (
-            quick_tanh(step[_CELL + unit]),
-            back.states[token, direction, unit],
-            step[3 * UNITS + unit],
+def pooling_backward(states: Array, offset: int, d_max: Array, d_mean: Array, d_states: Array) -> None:
+    """For one clause, whose tokens' states start at column `offset` of the rows of `states`.
+
+    The gradient of a maximum goes to the first token that reaches it.
+    """
+    for unit in range(0, d_states.shape[1], LANES):
+        largest, unclaimed = full(-np.inf), load(d_max, unit)
+        for token in range(len(states)):
+            largest = maximum(load(states[token], offset + unit), largest)
+        for token in range(len(states)):
+            claimed = unclaimed * equal(load(states[token], offset + unit), largest)
+            store(d_states[token], unit, claimed + load(d_mean, unit) / len(states))
+            unclaimed -= claimed
+
+
+@inlined
+def _lstm_step_backward(
+    back: Backward, step: Array, previous: Array, has_previous: bool, d_state: Array
+) -> float:
+    """Fill `d_gates`, and take `d_cell` one step back. Returns the largest gradient's magnitude.
+
+    `step` and `previous` are rows of the tape, where a gate is t = tanh(x / 2), for a sigmoid of (1 + t) / 2.
+    """
+    d_gates, units, largest = back.d_gates, len(back.d_cell), full(0)
+    for unit in range(0, units, LANES):
+        input_gate, forget_gate = (
+            load(step, INPUT_GATE * units + unit),
+            load(step, FORGET_GATE * units + unit),
         )
-        back.cell[unit] += of_state * half * (one + showing) * (one - shown * shown)
-        slopes[3 * UNITS + unit] = of_state * shown * half * half
-    for unit in range(UNITS):
-        of_cell = back.cell[unit]
-        slopes[unit] = of_cell * step[2 * UNITS + unit] * half * half
-        slopes[UNITS + unit] = of_cell * before[_CELL + unit] * kept * half * half
-        slopes[2 * UNITS + unit] = of_cell * half * (one + step[unit])
-        back.cell[unit] = of_cell * half * (one + step[UNITS + unit])
-    bits = np.int32(0)
-    for gate in range(GATES):
-        slopes[gate] *= one - step[gate] * step[gate]
-        bits = max(bits, _F(abs(slopes[gate])).view(np.int32))  # as integers, since those vectorise
-    # Scaled so that the largest is 8, the slopes lose little in fixed point.
-    scale = np.int32(bits).view(_F) / _F(8) + _F(1e-20)
-    for gate in range(GATES):
-        back.fixed[gate] = to_fixed(slopes[gate] * (one / scale))
-    _multiply_back(back.gates, direction, back.fixed, back.sums, 0)
-    for place in range(_BACK):
-        back.sums[place] *= scale
-    for unit in range(WIDTH):
-        back.vectors[token, unit] += back.sums[UNITS + unit]
+        candidate, output_gate = load(step, CANDIDATE * units + unit), load(step, OUTPUT_GATE * units + unit)
+        tanh_cell = fast_tanh(load(step, CELL * units + unit))
+        previous_cell = load(previous, CELL * units + unit) if has_previous else full(0)
+        d_hidden = load(d_state, unit) + load(back.d_inputs, unit)
+        d_cell = load(back.d_cell, unit) + d_hidden * 0.5 * (1 + output_gate) * (1 - tanh_cell * tanh_cell)
+        store(back.d_cell, unit, d_cell * 0.5 * (1 + forget_gate))
+        store(d_gates, INPUT_GATE * units + unit, d_cell * candidate * 0.25)
+        store(d_gates, FORGET_GATE * units + unit, d_cell * previous_cell * 0.25)
+        store(d_gates, CANDIDATE * units + unit, d_cell * 0.5 * (1 + input_gate))
+        store(d_gates, OUTPUT_GATE * units + unit, d_hidden * tanh_cell * 0.25)
+    for at in range(0, GATES * units, LANES):
+        gate = load(step, at)
+        d_gate = load(d_gates, at) * (1 - gate * gate)
+        store(d_gates, at, d_gate)
+        largest = maximum(maximum(d_gate, 0 - d_gate), largest)
+    return last_lane(cumulative_max(largest))  # type: ignore[no-any-return]
+
+
+@inlined
+def _inputs_backward(back: Backward, direction: int, largest: float, d_embedding: Array) -> None:
+    """From `d_gates`, fill `d_inputs` and add to the token's `d_embedding`."""
+    # Scaled so that the largest is 8, the gradients lose little in fixed point.
+    scale, units = largest / np.float32(8) + np.float32(1e-20), len(back.d_cell)
+    for at in range(0, GATES * units, LANES):
+        store(back.d_gates_fixed, at, load(back.d_gates, at) * (np.float32(1) / scale) * ONE)
+    matvec_narrow(back.lstm_weights[direction], back.d_gates_fixed, back.d_inputs)
+    for unit in range(0, units, LANES):
+        store(back.d_inputs, unit, load(back.d_inputs, unit) * scale)
+    for at in range(0, len(d_embedding), LANES):
+        store(d_embedding, at, load(d_embedding, at) + load(back.d_inputs, units + at) * scale)
 
 
 @jit_internal
-def backpropagate(back: Backward, clauses: Clauses, count: int, memory: Memory) -> None:
-    """From `back.outputs`, fill `back.vectors`. The clauses' tokens must start at 0 and have no gaps."""
-    back.vectors[: clauses.ends[count - 1]] = 0
+def backpropagate(back: Backward, bounds: Array, links: Array, count: int, buffers: NetworkBuffers) -> None:
+    """After a taped `encode_clauses` with the same arguments, fill `d_embeddings` from `d_outputs`."""
+    tape, units = buffers.lstm.tape, len(back.d_cell)
+    back.d_embeddings[: bounds[count]] = 0
     for clause in range(count):
-        _unpool(back, memory, clause, clauses.firsts[clause], clauses.ends[clause])
+        start, stop = bounds[clause], bounds[clause + 1]
+        _dense_backward(back.clause_head, buffers.clause.tape[clause], back.d_outputs[clause], back.d_pooled)
+        for direction in range(2):
+            d_max, d_mean = back.d_pooled[direction * units :], back.d_pooled[(2 + direction) * units :]
+            offset = direction * tape.shape[2] + HIDDEN * units
+            pooling_backward(tape[start:stop], offset, d_max, d_mean, back.d_states[direction][start:stop])
     first = 0
     while first < count:
-        end = passage_end(clauses.firsts, clauses.ends, clauses.links[:count], first)
-        start, stop = clauses.firsts[first], clauses.ends[end - 1]
+        end = passage_end(back.config, bounds, links, first, count)
+        start, stop = bounds[first], bounds[end]
         for direction in range(2):
-            back.cell[:], back.sums[:] = 0, 0
-            for left in range(stop - start - 1, -1, -1):
-                token = stop - 1 - left if direction else start + left
-                before = token + (2 * direction - 1) * (left > 0)
-                steps = memory.steps[token, direction], memory.steps[before, direction]
-                _step_back(back, steps[0], steps[1], _F(left > 0), token, direction)
+            back.d_cell[:], back.d_inputs[:] = 0, 0
+            # From the last token that this direction read to its first.
+            token, step = (stop - 1, -1) if direction == FORWARD else (start, 1)
+            while start <= token < stop:
+                has_previous = start <= token + step < stop
+                previous = tape[token + step if has_previous else token, direction]
+                d_state = back.d_states[direction, token]
+                largest = _lstm_step_backward(back, tape[token, direction], previous, has_previous, d_state)
+                _inputs_backward(back, direction, largest, back.d_embeddings[token])
+                token += step
         first = end

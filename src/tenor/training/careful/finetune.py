@@ -1,4 +1,4 @@
-"""Adapting a careful stage: its word vectors go on learning, and the rest of the network stays as it is."""
+"""Fine-tuning a careful stage: its embeddings go on learning, and the rest of the network is frozen."""
 
 import math
 from typing import NamedTuple
@@ -6,183 +6,201 @@ from typing import NamedTuple
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
+from tenor._jit.float32x16 import LANES, load, store
+from tenor._jit.matvec import aligned, padded
+from tenor._jit.references import by_reference
+from tenor._utils.arrays import Array, read_only
 from tenor._utils.parallel import checkpoint
-from tenor._utils.typing import Array
 from tenor.crf.hcrf import sigmoid
-from tenor.stages.careful import weights as w
-from tenor.stages.careful.bilstm import Memory, Network, build_network, encode_clauses, new_memory
-from tenor.stages.careful.review_head import attention, averages
+from tenor.stages.careful.bilstm import clip
+from tenor.stages.careful.features import ClauseOutput
+from tenor.stages.careful.network import (
+    Network,
+    NetworkBuffers,
+    build_network,
+    encode_clauses,
+    new_network_buffers,
+)
 from tenor.stages.careful.vocabulary import ROW, UNKNOWN, fill_table, rows_of
-from tenor.stages.careful.weights import EMBEDDING_ONE, WIDTH, CarefulWeights, Judgement, Layers
+from tenor.stages.careful.weights import (
+    EMBEDDING_ONE,
+    CarefulHeads,
+    CarefulStage,
+    EncoderWeights,
+    quantize_embeddings,
+)
 from tenor.stages.heads import NEGATIVE, POSITIVE
-from tenor.text.clauses import Clauses
 from tenor.text.corpus import Corpus
 from tenor.training.careful.backward import Backward, backpropagate, new_backward
+from tenor.training.careful.review_loss import review_logits, review_logits_backward
 from tenor.training.examples import Examples
 from tenor.training.fast.language_id import word_counts
 from tenor.training.fast.sgd import next_random
-from tenor.training.hcrf_loss import GradientBuffers, chain_logits, new_gradient_buffers
+from tenor.training.hcrf_loss import GradientBuffers, new_gradient_buffers
 
 
 class FinetuneConfig(NamedTuple):
     epochs: int = 8
-    rate: float = 3.0
-    inertia: float = 3.0
+    learning_rate: float = 3.0
+    initial_accumulator: float = 3.0  # AdaGrad's
     dropout: float = 0.4
     word_dropout: float = 0.2
 
 
-PACE = FinetuneConfig()
+CONFIG = FinetuneConfig()
 # Fewer epochs keep a large file within this many tokens. Longer reviews are left to the fast stage.
-_MAX_VISITS, _LONGEST = 25_000_000, 5000
-_STRIDE = 256
-_MIN_USES, _MAX_NEW_WORDS, _NEVER_HIDDEN, _MASKS = 3, 20_000, 100, 1024
+_MAX_TRAINING_TOKENS, _MAX_REVIEW_TOKENS = 25_000_000, 5000
+_STEPS_PER_CALL = 256
+_MIN_USES, _MAX_NEW_WORDS = 3, 20_000
+_NEVER_DROPPED, _DROPOUT_MASKS = 100, 1024  # the commonest words; the masks to draw from
 
 
-class _Words(NamedTuple):
-    rows: Array  # per token of the corpus
+class _Embeddings(NamedTuple):
     vectors: Array  # float32
-    squares: Array  # one AdaGrad sum a word
-    masks: Array  # dropout masks to pick from
-    shown: Array  # per token of one review: its row, or UNKNOWN where it is hidden
-    picks: Array  # and its mask
+    accumulators: Array  # AdaGrad's, one a word
+    dropout_masks: Array
+    corpus_rows: Array  # each token's word
+    # For each token of the review at hand: its word, or UNKNOWN where that is dropped, and its mask.
+    words: Array
+    masks: Array
 
 
-class _Work(NamedTuple):
-    network: Network  # its embeddings are one review's, token by token
-    clauses: Clauses
-    memory: Memory
-    back: Backward
-    lesson: GradientBuffers
-    offsets: Array
-    logit: Array
-    counts: Array
+class Step(NamedTuple):
+    """Buffers for one review. The network's embeddings are a view of `inputs`, with a row for each token."""
+
+    network: Network
+    inputs: Array
+    rows: Array
+    bounds: Array
+    buffers: NetworkBuffers
+    outputs: Array
+    crf: GradientBuffers
+    backward: Backward
 
 
-@inlined
-def _present(corpus: Corpus, row: int, seed: int, hidden: float, words: _Words, work: _Work) -> int:
-    """Lay out one review under dropout. Returns its number of clauses."""
-    first, end = corpus.texts[row], corpus.texts[row + 1]
-    start = corpus.clauses[first]
-    for clause in range(first, end):
-        work.clauses.firsts[clause - first] = corpus.clauses[clause] - start
-        work.clauses.ends[clause - first] = corpus.clauses[clause + 1] - start
-        work.clauses.links[clause - first] = corpus.links[clause]
-    for token in range(corpus.clauses[end] - start):
-        seed, word = next_random(seed), words.rows[start + token]
-        words.shown[token] = UNKNOWN if word > _NEVER_HIDDEN and seed >> 32 & 255 < 256 * hidden else word
-        words.picks[token], work.memory.rows[token] = seed >> 40 & _MASKS - 1, token
-        vector, mask, given = (
-            words.vectors[words.shown[token]],
-            words.masks[words.picks[token]],
-            work.network.embeddings[token],
-        )
-        for unit in range(WIDTH):
-            steps = np.int32(np.rint(vector[unit] * mask[unit] * np.float32(EMBEDDING_ONE)))
-            given[unit] = min(max(steps, np.int32(-127)), np.int32(127))
-    return int(end - first)
+def new_step(stage: CarefulStage, tokens: int) -> Step:
+    network = build_network(
+        stage._replace(encoder=stage.encoder._replace(embeddings=stage.encoder.embeddings[:0]))
+    )
+    inputs = np.zeros((tokens, network.encoder.embeddings.shape[1]), np.int8)
+    return Step(
+        network=network._replace(encoder=network.encoder._replace(embeddings=read_only(inputs))),
+        inputs=inputs,
+        rows=np.arange(tokens, dtype=np.int32),
+        bounds=np.zeros(tokens + 1, np.int64),
+        buffers=new_network_buffers(network, tokens, taped=True),
+        outputs=aligned((tokens, len(ClauseOutput)), np.float32),
+        crf=new_gradient_buffers(tokens),
+        backward=new_backward(stage, tokens),
+    )
 
 
 @inlined
-def _set_slopes(
-    judgement: Judgement, count: int, label: int, weight: float, middles: bool, work: _Work
+def _embed(
+    corpus_rows: Array, seed: int, word_dropout: float, embeddings: _Embeddings, inputs: Array
 ) -> None:
-    """The log loss of the network's own logit and, if any label is in the middle, of its mixing."""
-    outputs, lesson = work.memory.outputs, work.lesson
-    for clause in range(count):
-        for lane in range(3):
-            lesson.sums[clause, lane] = outputs[clause, lane]
-    work.offsets[1] = count
-    chain_logits(lesson, work.offsets, work.clauses.links, judgement.transitions, work.logit, work.counts)
-    (lean, mixing, total), brevity = averages(judgement.edges, outputs, count), 1 / math.sqrt(count)
-    target = 1.0 if label == POSITIVE else 0.0 if label == NEGATIVE else 0.5
-    of_logit = weight * (sigmoid(work.logit[0] * brevity + lean) - target)
-    of_mixing = weight * middles * (sigmoid(mixing) - (target == 0.5))
-    for clause in range(count):
-        own, slopes = outputs[clause], work.back.outputs[clause]
-        share = attention(judgement.edges, outputs, clause, count) / total
-        for lane in range(3):
-            slopes[lane] = of_logit * brevity * lesson.slopes[clause, lane]
-        slopes[w.LEAN], slopes[w.MIXING] = of_logit * share, of_mixing * share
-        slopes[w.SALIENCE] = share * (of_logit * (own[w.LEAN] - lean) + of_mixing * (own[w.MIXING] - mixing))
+    """Fill `inputs` with one review's embeddings, under both kinds of dropout."""
+    for token in range(len(corpus_rows)):
+        seed, word = next_random(seed), corpus_rows[token]
+        is_dropped = word > _NEVER_DROPPED and seed >> 32 & 255 < 256 * word_dropout
+        embeddings.words[token] = UNKNOWN if is_dropped else word
+        embeddings.masks[token] = seed >> 40 & _DROPOUT_MASKS - 1
+        vector, mask = (
+            embeddings.vectors[embeddings.words[token]],
+            embeddings.dropout_masks[embeddings.masks[token]],
+        )
+        for at in range(0, len(vector), LANES):
+            store(inputs[token], at, clip(load(vector, at) * load(mask, at) * EMBEDDING_ONE, 127.0))
+
+
+@inlined
+def adagrad_step(
+    vector: Array, mask: Array, gradient: Array, accumulator: Array, learning_rate: float
+) -> None:
+    """For one use of an embedding under a dropout `mask`. Its dimensions share `accumulator[0]`."""
+    squared_norm = np.float32(0)
+    for unit in range(len(vector)):
+        squared_norm += gradient[unit] * gradient[unit]
+    accumulator[0] += squared_norm
+    step_size = np.float32(learning_rate / math.sqrt(accumulator[0]))
+    for unit in range(len(vector)):
+        vector[unit] -= step_size * gradient[unit] * mask[unit]
 
 
 @kernel
-def _learn(
+def _train_steps(
     examples: Examples,
     order: Array,
     seeds: Array,
-    first: int,
-    pace: FinetuneConfig,
-    middles: bool,
-    judgement: Judgement,
-    words: _Words,
-    work: _Work,
+    first_step: int,
+    config: FinetuneConfig,
+    trains_mixed: bool,
+    heads: CarefulHeads,
+    embeddings: _Embeddings,
+    step: Step,
 ) -> None:
-    """Make the next `_STRIDE` visits from the `first`."""
-    for visit in range(first, min(first + _STRIDE, len(order))):
-        row = order[visit]
-        count = _present(examples.corpus, row, seeds[visit], pace.word_dropout, words, work)
-        encode_clauses(work.network, work.clauses, count, work.memory)
-        _set_slopes(judgement, count, examples.labels[row], examples.weights[row], middles, work)
-        backpropagate(work.back, work.clauses, count, work.memory)
-        for token in range(work.clauses.ends[count - 1]):
-            word, slopes, mask = words.shown[token], work.back.vectors[token], words.masks[words.picks[token]]
-            size = np.float32(0)
-            for unit in range(WIDTH):
-                size += slopes[unit] * slopes[unit]
-            words.squares[word] += size
-            step = np.float32(pace.rate * (1 - visit / len(order)) / math.sqrt(words.squares[word]))
-            for unit in range(WIDTH):
-                words.vectors[word, unit] -= step * slopes[unit] * mask[unit]
+    """One review a step, on the log loss of its logit and, with `trains_mixed`, of its mixed logit."""
+    corpus, bounds, back = examples.corpus, step.bounds, step.backward
+    for index in range(first_step, min(first_step + _STEPS_PER_CALL, len(order))):
+        row = order[index]
+        first, end = corpus.texts[row], corpus.texts[row + 1]
+        count, links, outputs = end - first, corpus.links[first:end], step.outputs[: end - first]
+        for clause in range(count + 1):
+            bounds[clause] = corpus.clauses[first + clause] - corpus.clauses[first]
+        corpus_rows = embeddings.corpus_rows[corpus.clauses[first] : corpus.clauses[end]]
+        _embed(corpus_rows, seeds[index], config.word_dropout, embeddings, step.inputs)
+
+        encode_clauses(step.network, step.rows, bounds, links, count, step.buffers, outputs)
+        logit, mixed_logit = review_logits(outputs, links, heads.transitions, heads.position_bias, step.crf)
+
+        label, weight = examples.labels[row], examples.weights[row]
+        target = 1.0 if label == POSITIVE else 0.0 if label == NEGATIVE else 0.5
+        d_logit = weight * (sigmoid(logit) - target)
+        d_mixed = weight * (sigmoid(mixed_logit) - (target == 0.5)) if trains_mixed else 0.0
+        review_logits_backward(outputs, heads.position_bias, step.crf, d_logit, d_mixed, back.d_outputs)
+        backpropagate(back, bounds, links, count, step.buffers)
+
+        learning_rate = config.learning_rate * (1 - index / len(order))
+        for token in range(len(corpus_rows)):
+            word, mask = embeddings.words[token], embeddings.dropout_masks[embeddings.masks[token]]
+            accumulator = embeddings.accumulators[word:]
+            adagrad_step(embeddings.vectors[word], mask, back.d_embeddings[token], accumulator, learning_rate)
 
 
-def _with_new_words(layers: Layers, corpus: Corpus) -> Layers:
+def _with_new_words(encoder: EncoderWeights, corpus: Corpus) -> EncoderWeights:
+    """Each starts as a copy of the unknown word."""
     hashes, counts = word_counts(corpus)
-    new = (rows_of(layers.words, hashes) == UNKNOWN) & (counts >= _MIN_USES)
-    hashes = hashes[new][np.argsort(-counts[new], kind="stable")][
-        : min(_MAX_NEW_WORDS, ROW - len(layers.embeddings))
-    ]
-    table = layers.words.copy()
-    fill_table(table, hashes, len(layers.embeddings) + np.arange(len(hashes)))
-    return layers._replace(
-        words=table, embeddings=np.vstack([layers.embeddings, layers.embeddings[[UNKNOWN] * len(hashes)]])
+    is_new = (rows_of(encoder.vocabulary, hashes) == UNKNOWN) & (counts >= _MIN_USES)
+    room = min(_MAX_NEW_WORDS, ROW - len(encoder.embeddings))
+    hashes = hashes[is_new][np.argsort(-counts[is_new], kind="stable")][:room]
+    vocabulary = encoder.vocabulary.copy()
+    fill_table(vocabulary, hashes, len(encoder.embeddings) + np.arange(len(hashes)))
+    embeddings = np.vstack([encoder.embeddings, encoder.embeddings[[UNKNOWN] * len(hashes)]])
+    return encoder._replace(vocabulary=vocabulary, embeddings=embeddings)
+
+
+def finetune_careful(base: CarefulStage, examples: Examples, seed: int) -> CarefulStage:
+    corpus, random, config = examples.corpus, np.random.default_rng(seed), CONFIG
+    encoder, step = _with_new_words(base.encoder, corpus), new_step(base, _MAX_REVIEW_TOKENS)
+    padded_size = step.inputs.shape[1]
+    embeddings = _Embeddings(
+        vectors=padded(encoder.embeddings, padded_size) / np.float32(EMBEDDING_ONE),
+        accumulators=np.full(len(encoder.embeddings), config.initial_accumulator, np.float32),
+        dropout_masks=(random.random((_DROPOUT_MASKS, padded_size)) > config.dropout)
+        / np.float32(1 - config.dropout),
+        corpus_rows=rows_of(encoder.vocabulary, corpus.hashes),
+        words=np.empty(_MAX_REVIEW_TOKENS, np.int64),
+        masks=np.empty(_MAX_REVIEW_TOKENS, np.int64),
     )
-
-
-def new_work(layers: Layers, judgement: Judgement, tokens: int) -> _Work:
-    network = build_network(layers._replace(embeddings=layers.embeddings[:0]))
-    return _Work(
-        network._replace(embeddings=np.empty((tokens, WIDTH), np.int8)),
-        Clauses(np.empty(tokens, np.int32), np.empty(tokens, np.int32), np.empty(tokens, np.uint8)),
-        new_memory(tokens, tokens, taped=True),
-        new_backward(layers, tokens, tokens),
-        new_gradient_buffers(tokens),
-        np.zeros(2, np.int64),
-        np.empty(1),
-        np.empty((1, judgement.transitions.size)),
-    )
-
-
-def finetune_careful(base: CarefulWeights, examples: Examples, seed: int) -> CarefulWeights:
-    corpus, random, pace = examples.corpus, np.random.default_rng(seed), PACE
-    layers, sizes = _with_new_words(base.layers, corpus), np.diff(corpus.clauses[corpus.texts])
-    words = _Words(
-        rows_of(layers.words, corpus.hashes),
-        layers.embeddings / np.float32(EMBEDDING_ONE),
-        np.full(len(layers.embeddings), pace.inertia, np.float32),
-        (random.random((_MASKS, WIDTH)) > pace.dropout) / np.float32(1 - pace.dropout),
-        *np.empty((2, _LONGEST), np.int64),
-    )
-    usable = np.flatnonzero((sizes > 0) & (sizes <= _LONGEST))
-    order = np.concatenate([random.permutation(usable) for _ in range(pace.epochs)])
-    order = order[sizes[order].cumsum() <= _MAX_VISITS]
-    middles = not np.isin(examples.labels, (POSITIVE, NEGATIVE)).all()
-    judgement = Judgement(*map(np.array, base.judgement))
-    work = new_work(Layers(*map(np.array, layers)), judgement, _LONGEST)
+    sizes = np.diff(corpus.clauses[corpus.texts])
+    usable = np.flatnonzero((sizes > 0) & (sizes <= _MAX_REVIEW_TOKENS))
+    order = np.concatenate([random.permutation(usable) for _ in range(config.epochs)])
+    order = order[sizes[order].cumsum() <= _MAX_TRAINING_TOKENS]
+    trains_mixed = not np.isin(examples.labels, (POSITIVE, NEGATIVE)).all()
     seeds = random.integers(1 << 63, size=len(order))
-    for first in range(0, len(order), _STRIDE):  # a kernel cannot be interrupted
+    arguments = by_reference(base.heads), by_reference(embeddings), by_reference(step)
+    for first_step in range(0, len(order), _STEPS_PER_CALL):  # a kernel cannot be interrupted
         checkpoint()
-        _learn(examples, order, seeds, first, pace, middles, judgement, words, work)
-    embeddings = np.rint(words.vectors * EMBEDDING_ONE).clip(-127, 127).astype(np.int8)
-    return base._replace(layers=layers._replace(embeddings=embeddings))
+        _train_steps(examples, order, seeds, first_step, config, trains_mixed, *arguments)
+    trained = quantize_embeddings(embeddings.vectors[:, : base.config.embedding_size])
+    return base._replace(encoder=encoder._replace(embeddings=trained))

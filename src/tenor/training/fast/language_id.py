@@ -1,14 +1,14 @@
 """Learning which words belong to the training language.
 
-A word's familiarity is log P(word | this language) − log P(word | another). Other languages are taken
+A word's log odds are log P(word | this language) − log P(word | another). Other languages are taken
 to borrow some of our words, to use the words of any foreign sample we have, and otherwise to spell at
 random. So a short rare word says little or speaks against, and a long or common one speaks for.
 """
 
 import numpy as np
 
-from tenor._utils.typing import Array
-from tenor.stages.fast.weights import FAMILIARITY_STEP, UNKNOWN_WORD
+from tenor._utils.arrays import Array
+from tenor.stages.fast.weights import LanguageConfig
 from tenor.text import kinds
 from tenor.text.corpus import Corpus
 from tenor.training.fast.vocabulary import look_up
@@ -22,13 +22,13 @@ def word_counts(corpus: Corpus) -> tuple[Array, Array]:
     return np.unique(corpus.hashes[corpus.kinds <= kinds.NEGATOR], return_counts=True)
 
 
-def familiar_words(corpus: Corpus, foreign: Corpus, least: int) -> tuple[Array, Array]:
-    """The keys of the words seen `least` times or more, commonest first, and their FAMILIARITY lanes."""
+def language_words(corpus: Corpus, foreign: Corpus, min_count: int) -> tuple[Array, Array]:
+    """The hashes of the words seen `min_count` times or more, commonest first, and their LANGUAGE lanes."""
     hashes, counts = word_counts(corpus)
-    ours = counts[counts >= least] / counts.sum()
-    hashes = hashes[counts >= least]
-    foreign_keys, foreign_counts = word_counts(foreign)
-    sampled = look_up(foreign_keys, foreign_counts / max(foreign_counts.sum(), 1), hashes)
+    ours = counts[counts >= min_count] / counts.sum()
+    hashes = hashes[counts >= min_count]
+    foreign_hashes, foreign_counts = word_counts(foreign)
+    sampled = look_up(foreign_hashes, foreign_counts / max(foreign_counts.sum(), 1), hashes)
 
     lengths = np.zeros(len(hashes))
     for start in range(0, len(corpus.hashes), 1 << 22):
@@ -39,6 +39,6 @@ def familiar_words(corpus: Corpus, foreign: Corpus, least: int) -> tuple[Array, 
     at_random = _LENGTH_SHARE * _LETTERS**-lengths
 
     theirs = _BORROWED * ours + _SAMPLED * sampled + (1 - _BORROWED - _SAMPLED) * at_random
-    lanes = np.round((np.log(ours / theirs) - UNKNOWN_WORD) / FAMILIARITY_STEP).clip(0, 127)
+    lanes = LanguageConfig().to_lanes(np.log(ours / theirs))
     order = np.argsort(-ours, kind="stable")
-    return hashes[order], lanes[order].astype(np.int8)
+    return hashes[order], lanes[order]

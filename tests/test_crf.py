@@ -16,6 +16,11 @@ from tests.reference import clause_scores, path_scores
 
 
 @kernel
+def _review_gradient(buffers, links, clause_labels, label, sentence_weight, transitions):
+    return review_gradient(buffers, links, clause_labels, label, sentence_weight, transitions)
+
+
+@kernel
 def _both_ways(potentials, links, transitions, alpha, beta, counts):
     steps, states = potentials.shape
     total = forward(potentials, links, transitions, steps, states, alpha)
@@ -68,19 +73,19 @@ CASES = [
 def review(label, given):
     random = np.random.default_rng(len(given))
     sums, transitions = random.normal(0, 2, (len(given), 3)), random.normal(size=TRANSITIONS_SHAPE)
-    links, lesson = random.integers(3, size=len(given)).astype(np.uint8), new_gradient_buffers(len(given))
+    links, buffers = random.integers(3, size=len(given)).astype(np.uint8), new_gradient_buffers(len(given))
 
     def loss():
-        lesson.sums[:] = sums
-        return review_gradient(lesson, links, np.array(given, np.int8), label, 0.6, np.exp(transitions))
+        buffers.scores[:] = sums
+        return _review_gradient(buffers, links, np.array(given, np.int8), label, 0.6, np.exp(transitions))
 
-    return sums, transitions, links, lesson, loss
+    return sums, transitions, links, buffers, loss
 
 
 @pytest.mark.parametrize(("label", "given"), CASES)
 def test_the_loss_equals_enumeration(label, given):
     sums, transitions, links, _, loss = review(label, given)
-    everything, labelled, held = [], [], []
+    everything, labelled, clamped = [], [], []
     for side in (POSITIVE, NEGATIVE):
         for path, weight in zip(
             *path_scores(clause_scores(sums, side), links, transitions[side]), strict=True
@@ -92,16 +97,16 @@ def test_the_loss_equals_enumeration(label, given):
                     wanted in (UNLABELLED, [side, 1 - side, NEUTRAL][state])
                     for wanted, state in zip(given, path, strict=True)
                 ):
-                    held.append(weight)
-    everything, labelled, held = map(logsumexp, (everything, labelled, held))
-    assert loss() == pytest.approx(everything - labelled + 0.6 * (labelled - held), abs=1e-6)
+                    clamped.append(weight)
+    everything, labelled, clamped = map(logsumexp, (everything, labelled, clamped))
+    assert loss() == pytest.approx(everything - labelled + 0.6 * (labelled - clamped), abs=1e-6)
 
 
 @pytest.mark.parametrize(("label", "given"), CASES)
 def test_the_gradient_equals_finite_differences(label, given):
-    sums, transitions, _, lesson, loss = review(label, given)
+    sums, transitions, _, buffers, loss = review(label, given)
     loss()
-    for values, gradient in [(sums, lesson.slopes.copy()), (transitions, lesson.trellis.counts.copy())]:
+    for values, gradient in [(sums, buffers.d_scores.copy()), (transitions, buffers.trellis.counts.copy())]:
         assert np.abs(gradient).max() > 0.01
         for place in np.ndindex(values.shape):
             values[place] += 1e-3

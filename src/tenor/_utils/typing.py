@@ -1,7 +1,0 @@
-"""Type aliases that every package uses."""
-
-from typing import Any
-
-from numpy.typing import NDArray
-
-Array = NDArray[Any]

@@ -1,0 +1,95 @@
+"""The careful stage's forward pass: the network, the hidden CRF over its outputs, and the review head."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tenor._jit.decorators import inlined, jit_shared
+from tenor._jit.matvec import aligned
+from tenor._utils.arrays import Array
+from tenor.crf.hcrf import Trellis, local_probs, review_logit, set_potentials
+from tenor.stages.careful.features import ClauseOutput, SentenceFeature, StackingFeature
+from tenor.stages.careful.network import Network, NetworkBuffers, encode_clauses, new_network_buffers
+from tenor.stages.careful.review_head import (
+    attention_pool,
+    fill_careful_head_features,
+    fill_stacking_features,
+)
+from tenor.stages.careful.vocabulary import find_row
+from tenor.stages.careful.weights import CarefulHeads
+from tenor.stages.heads import dot, fill_head_features, predict_review
+from tenor.text.clauses import Clauses
+from tenor.text.scanner import Scan
+
+NETWORK_POLARITY, FAST_POLARITY = range(2)  # in `polarity_weights`
+
+
+class CarefulBuffers(NamedTuple):
+    """One thread's. After a forward pass they still hold its review."""
+
+    rows: Array  # int32: each token's row of the embeddings, with nothing between one clause and the next
+    bounds: Array  # int64: where in `rows` each clause starts, and where the last ends
+    network: NetworkBuffers
+    outputs: Array  # float32 (clauses, ClauseOutput)
+    stacking_features: Array
+    sentence_features: Array  # float32 (clauses, SentenceFeature)
+
+
+def new_careful_buffers(network: Network, tokens: int, clauses: int) -> CarefulBuffers:
+    return CarefulBuffers(
+        rows=np.empty(tokens, np.int32),
+        bounds=np.zeros(clauses + 1, np.int64),
+        network=new_network_buffers(network, tokens),
+        outputs=aligned((clauses, len(ClauseOutput)), np.float32),
+        stacking_features=np.empty(len(StackingFeature)),
+        sentence_features=np.empty((clauses, len(SentenceFeature)), np.float32),
+    )
+
+
+@inlined
+def _look_up_tokens(
+    vocabulary: Array, hashes: Array, clauses: Clauses, count: int, rows: Array, bounds: Array
+) -> None:
+    written = 0
+    for clause in range(count):
+        for token in range(clauses.firsts[clause], clauses.ends[clause]):
+            rows[written] = find_row(vocabulary, hashes[token])
+            written += 1
+        bounds[clause + 1] = written
+
+
+@jit_shared
+def careful_forward(
+    vocabulary: Array,
+    network: Network,
+    heads: CarefulHeads,
+    scan: Scan,
+    count: int,
+    fast_logit: float,
+    buffers: CarefulBuffers,
+    trellis: Trellis,
+    head_features: Array,
+) -> tuple[int, float, float, float]:
+    """Like `fast_forward`, which must have run first: it replaces that one's potentials and head features."""
+    clauses, rows, bounds, outputs = scan.clauses, buffers.rows, buffers.bounds, buffers.outputs
+    _look_up_tokens(vocabulary, scan.tokens.hashes, clauses, count, rows, bounds)
+    encode_clauses(network, rows, bounds, clauses.links, count, buffers.network, outputs)
+
+    for clause in range(count):
+        own, (p_positive, p_negative, _) = outputs[clause], local_probs(trellis, clause)
+        polarity = heads.polarity_weights[NETWORK_POLARITY] * own[ClauseOutput.POLARITY]
+        polarity += heads.polarity_weights[FAST_POLARITY] * math.log(p_positive / p_negative)
+        set_potentials(
+            trellis, clause, polarity, float(own[ClauseOutput.REVERSAL]), float(own[ClauseOutput.NEUTRALITY])
+        )
+    crf_logit = review_logit(trellis, clauses.links, heads.transitions, count)
+
+    pooled_logit, mixed_logit, _ = attention_pool(heads.position_bias, outputs, count)
+    fill_stacking_features(count, crf_logit, pooled_logit, fast_logit, buffers.stacking_features)
+    logit = dot(heads.stacking_weights, buffers.stacking_features)
+
+    fill_head_features(trellis, count, logit, head_features)
+    fill_careful_head_features(outputs, count, mixed_logit, head_features)
+    sentiment, score, confidence = predict_review(heads.review_head, head_features, logit)
+    return sentiment, score, confidence, logit
