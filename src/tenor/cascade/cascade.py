@@ -126,7 +126,7 @@ class Cascade:
         """The REVIEW record of each text, and the SENTENCE records of all, if asked for."""
         sizes = texts.sizes
         room = max_clauses(int(sizes.clip(max=MAX_TEXT_BYTES).sum())) + len(sizes) if with_sentences else 0
-        trace = self._run(texts, int(sizes.max()), mode, np.empty(room, SENTENCE))
+        trace = self._run(texts, int(sizes.max(initial=0)), mode, np.empty(room, SENTENCE))
         return trace.reviews, trace.sentences.copy()
 
     def trace(self, text: str, mode: Mode) -> Trace:

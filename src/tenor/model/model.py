@@ -19,6 +19,7 @@ from tenor.model.results import (
     joined_sentences,
     review_object,
     review_table,
+    review_values,
     sentence_table,
 )
 from tenor.second_stage.deferral import Deferrals, rule_of
@@ -28,6 +29,7 @@ from tenor.text.spans import Spans, to_spans
 
 BUNDLED = Path(__file__).parent / "bundled" / "english.tenor"
 
+_COLUMNS = REVIEW_SCHEMA.names
 _ScoredBatch = tuple[Batch, Spans, Array, Array]
 
 
@@ -147,6 +149,16 @@ def predict_table(
     if sentences:
         return joined_sentences(tables)
     return pa.concat_tables(tables) if tables else REVIEW_SCHEMA.empty_table()
+
+
+def predict_rows(
+    model: Model, texts: list[Any], mode: Mode, deferrals: Deferrals | None
+) -> list[dict[str, Any]]:
+    """`predict_table(...).to_pylist()`, which is quicker without Arrow if there are only a few texts."""
+    reviews, sentences = model._cascade.score(to_spans(texts), mode, with_sentences=False)
+    if deferrals:
+        deferrals.defer(texts, reviews, sentences)
+    return [dict(zip(_COLUMNS, review_values(record), strict=True)) for record in reviews]
 
 
 def predict_one(model: Model, text: Any, mode: Mode, deferrals: Deferrals | None) -> Review:

@@ -92,24 +92,22 @@ def _note(outcome: int, deferral_status: int) -> int:
     return _OUTCOMES + deferral_status - 1 if deferral_status else outcome
 
 
-def review_object(text: str, record: Any, sentences: Array) -> Review:
+def review_values(record: Any) -> tuple[Any, ...]:
+    """One REVIEW record as Python values, in the order of REVIEW_SCHEMA."""
     score, confidence, _, outcome, stage, deferral_status = record.item()
     note = _NOTE[_note(outcome, deferral_status)]
     if not _SENTIMENT[outcome]:
-        return Review(text, None, None, None, None, note, [])
+        return None, None, None, None, note
+    return _SENTIMENT[outcome], score, None if math.isnan(confidence) else confidence, STAGES[stage], note
+
+
+def review_object(text: str, record: Any, sentences: Array) -> Review:
+    sentiment, score, confidence, stage, note = review_values(record)
     parts = [
-        Sentence(text[start:end], start, end, SENTIMENTS[sentiment], own_score, _reverses(sentiment, score))
-        for start, end, own_score, sentiment, _, _ in sentences.tolist()
+        Sentence(text[start:end], start, end, SENTIMENTS[own], own_score, _reverses(own, score))
+        for start, end, own_score, own, _, _ in sentences.tolist()
     ]
-    return Review(
-        text,
-        _SENTIMENT[outcome],
-        score,
-        None if math.isnan(confidence) else confidence,
-        STAGES[stage],
-        note,
-        parts,
-    )
+    return Review(text, sentiment, score, confidence, stage, note, parts)
 
 
 @kernel

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastapi.responses import Response, StreamingResponse
 
 from tenor.cascade.cascade import MODES, Mode
-from tenor.model.model import Model, new_deferrals, predict_one, predict_table
+from tenor.model.model import Model, new_deferrals, predict_one, predict_rows, predict_table
 from tenor.model.results import REVIEW_SCHEMA, as_plain
 from tenor.second_stage.deferral import Deferrals
 from tenor.second_stage.stage import SecondStage
@@ -19,7 +19,7 @@ from tenor.tables.json.objects import JsonObjects
 from tenor.tables.stream import columns_of
 
 _JSON = "application/json"
-# Up to these sizes, handing a body to a thread or its results to the kernel costs more than it saves.
+# Up to these sizes, handing a body to a thread or its results to Arrow costs more than it saves.
 _QUICK_BYTES, _FEW_ROWS = 32_768, 64
 _PIECE_ROWS = 8192
 _RESULTS = JsonObjects(REVIEW_SCHEMA.names)
@@ -36,8 +36,6 @@ def _piece(table: pa.Table, start: int) -> bytes:
 
 
 def _score_reply(table: pa.Table, warnings: dict[str, Any]) -> Response:
-    if len(table) <= _FEW_ROWS:
-        return Response(_dumps(warnings | {"results": table.to_pylist()}), media_type=_JSON)
     head = _dumps(warnings | {"results": []}).encode().removesuffix(b"]}") + _piece(table, 0)
     if len(table) <= _PIECE_ROWS:
         return Response(head + b"]}", media_type=_JSON)
@@ -66,7 +64,7 @@ class Handlers:
 
     def warm_up(self) -> None:
         """Compile and load all that a request can need. It sends nothing to a second stage."""
-        texts = ["Good, but not for long. It broke."] * (_FEW_ROWS + 1)
+        texts = ["Good, but not for long. It broke."]
         for mode in MODES:  # a request may choose any
             _score_reply(predict_table(self.model, [*texts, None], mode, 1), {})
             predict_one(self.model, texts[0], mode, None)
@@ -76,11 +74,12 @@ class Handlers:
     def score(self, body: bytes) -> Response:
         request = parse(body, ScoreRequest)
         mode = request.mode or self.mode
-        deferrals, threads = (
-            new_deferrals(self.model, mode, self.second),
-            self._threads // max(len(self.jobs), 1),
-        )
-        table = predict_table(self.model, request.texts, mode, max(threads, 1), deferrals=deferrals)
+        deferrals = new_deferrals(self.model, mode, self.second)
+        if len(request.texts) <= _FEW_ROWS and len(body) <= _QUICK_BYTES:
+            rows = predict_rows(self.model, request.texts, mode, deferrals)
+            return Response(_dumps(_warnings(deferrals) | {"results": rows}), media_type=_JSON)
+        threads = max(self._threads // max(len(self.jobs), 1), 1)
+        table = predict_table(self.model, request.texts, mode, threads, deferrals=deferrals)
         return _score_reply(table, _warnings(deferrals))
 
     def analyze(self, body: bytes) -> Response:
