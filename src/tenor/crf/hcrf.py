@@ -17,7 +17,8 @@ from tenor._utils.arrays import Array
 from tenor.crf.forward_backward import backward, forward
 from tenor.text.clauses import LINKS
 
-AGREES, REVERSES, IS_NEUTRAL = range(3)
+POLARITY, REVERSAL, NEUTRALITY = range(3)  # a clause's scores
+AGREES, REVERSES, IS_NEUTRAL = range(3)  # its states
 STATES = 3
 # The first axis of a trellis and of the transitions is the review's label: positive, then negative.
 TRANSITIONS_SHAPE = (2, LINKS, STATES + 1, STATES)
@@ -31,9 +32,9 @@ class Trellis(NamedTuple):
     """Buffers for one review's two chains."""
 
     potentials: Array  # (2, clauses, STATES)
-    states: Array  # the same shape; state probabilities given each label, after `compute_marginals`
-    beta: Array
-    counts: Array  # TRANSITIONS_SHAPE
+    states: Array  # the same shape; forward sums, which `compute_marginals` turns into marginals
+    beta: Array  # scratch space for backward sums
+    counts: Array  # TRANSITIONS_SHAPE: expected transitions, for training
 
 
 def are_transitions(weights: Array) -> bool:
@@ -86,8 +87,8 @@ def local_probs(trellis: Trellis, clause: int) -> tuple[float, float, float]:
         potentials[1, step, AGREES],
         potentials[0, step, IS_NEUTRAL],
     )
-    share = 1 / (positive + negative + neutral)
-    return positive * share, negative * share, neutral * share
+    normalizer = 1 / (positive + negative + neutral)
+    return positive * normalizer, negative * normalizer, neutral * normalizer
 
 
 @inlined
@@ -125,13 +126,13 @@ def compute_marginals(
 
 
 @inlined
-def marginals(trellis: Trellis, clause: int, review_positive: float) -> tuple[float, float, float]:
+def marginals(trellis: Trellis, clause: int, p_review_positive: float) -> tuple[float, float, float]:
     """Like `local_probs`, given the whole review. Needs `compute_marginals` for each label."""
-    given, yes, no = trellis.states, review_positive, 1 - review_positive
+    given, p_positive, p_negative = trellis.states, p_review_positive, 1 - p_review_positive
     return (
-        yes * given[0, clause, AGREES] + no * given[1, clause, REVERSES],
-        yes * given[0, clause, REVERSES] + no * given[1, clause, AGREES],
-        yes * given[0, clause, IS_NEUTRAL] + no * given[1, clause, IS_NEUTRAL],
+        p_positive * given[0, clause, AGREES] + p_negative * given[1, clause, REVERSES],
+        p_positive * given[0, clause, REVERSES] + p_negative * given[1, clause, AGREES],
+        p_positive * given[0, clause, IS_NEUTRAL] + p_negative * given[1, clause, IS_NEUTRAL],
     )
 
 

@@ -1,4 +1,4 @@
-"""Many texts scanned at once and kept, for training."""
+"""Many texts scanned at once and kept, for training, the estimators and the report."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from tenor.text.spans import to_spans
 class Corpus(NamedTuple):
     """Text i holds the clauses from `texts[i]` up to `texts[i + 1]`, and likewise clauses hold tokens.
 
-    Empty tokens stand before the first and after the last, for kernels that read in blocks.
+    Empty tokens stand before the first and after the last, for kernels that read several at once.
     """
 
     texts: Array  # int64, one more than there are texts
@@ -37,10 +37,8 @@ def _scan_all(addresses: Array, sizes: Array, scanner: Scanner, scan: Scan, corp
     for row in range(len(sizes)):
         for found in range(scan_text(bytes_at(addresses[row], sizes[row]), scanner, scan, True)):
             for index in range(scan.clauses.firsts[found], scan.clauses.ends[found]):
-                corpus.hashes[token], corpus.kinds[token] = (
-                    scan.tokens.hashes[index],
-                    scan.tokens.kinds[index],
-                )
+                corpus.hashes[token] = scan.tokens.hashes[index]
+                corpus.kinds[token] = scan.tokens.kinds[index]
                 corpus.starts[token], corpus.ends[token] = scan.tokens.starts[index], scan.tokens.ends[index]
                 corpus.negated[token] = scan.tokens.negated[index]
                 token += 1

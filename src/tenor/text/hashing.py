@@ -9,7 +9,8 @@ from tenor._utils.arrays import Array
 
 LOWER = 0x2020202020202020
 _ODD = 0x2545F4914F6CDD1D
-_BITS, _HALF, _MIXER = (1 << 64) - 1, (1 << 32) - 1, 0x7FEB352D  # _HALF * _MIXER fits in an int64
+_LOW_64, _LOW_32 = (1 << 64) - 1, (1 << 32) - 1
+_SMALL_ODD = 0x7FEB352D  # times _LOW_32, it still fits in an int64
 
 # FIRST_BYTES[n] keeps the first n bytes of a word; the second row does so for bytes 8 to 15.
 FIRST_BYTES = np.array(
@@ -45,8 +46,8 @@ def spelling_hash(spelling: Array, size: int) -> int:
 def packed_hash(packed: int) -> int:
     """`short_hash` for constants, which are needed before anything is compiled."""
     token_hash = 0
-    for half in (packed >> 64, packed & _BITS):
-        token_hash = (token_hash ^ half) * _ODD & _BITS
+    for half in (packed >> 64, packed & _LOW_64):
+        token_hash = (token_hash ^ half) * _ODD & _LOW_64
         token_hash ^= token_hash >> 32
     return token_hash - (token_hash >> 63 << 64)
 
@@ -58,7 +59,7 @@ def ascii_hash(spelling: str) -> int:
 @inlined
 def extend_hash(phrase_hash: int, token_hash: int) -> int:
     """The hash of a cue of several tokens, given that of all but its last. Python gets the same value."""
-    return (phrase_hash & _HALF) * _MIXER ^ phrase_hash >> 31 ^ token_hash
+    return (phrase_hash & _LOW_32) * _SMALL_ODD ^ phrase_hash >> 31 ^ token_hash
 
 
 def indices_in(vocabulary: Array, hashes: Array) -> Array:

@@ -17,6 +17,9 @@ from tenor.crf.hcrf import (
     AGREES,
     IS_NEUTRAL,
     MAX_REVERSAL,
+    NEUTRALITY,
+    POLARITY,
+    REVERSAL,
     REVERSES,
     STATES,
     Trellis,
@@ -25,7 +28,7 @@ from tenor.crf.hcrf import (
     new_trellis,
     set_potentials,
 )
-from tenor.stages.heads import NEUTRAL
+from tenor.stages.heads import NEGATIVE, NEUTRAL, POSITIVE
 from tenor.training.examples import UNLABELLED
 
 
@@ -56,7 +59,7 @@ def _clamp_states(trellis: Trellis, clause_labels: Array) -> None:
 def _reset(buffers: GradientBuffers, clauses: int) -> None:
     for clause in range(clauses):
         scores = buffers.scores[clause]
-        set_potentials(buffers.trellis, clause, scores[0], scores[1], scores[2])
+        set_potentials(buffers.trellis, clause, scores[POLARITY], scores[REVERSAL], scores[NEUTRALITY])
         for score in range(3):
             buffers.d_scores[clause, score] = 0.0
     buffers.trellis.counts.fill(0.0)
@@ -70,10 +73,10 @@ def _add_gradient(
     compute_marginals(buffers.trellis, side, links, transitions, len(links), weight)
     for clause in range(len(links)):
         states, d_scores = buffers.trellis.states[side, clause], buffers.d_scores[clause]
-        d_scores[0] += weight * (0.5 - side) * (states[AGREES] - states[REVERSES])
-        if buffers.scores[clause, 1] < MAX_REVERSAL:
-            d_scores[1] += weight * states[REVERSES]
-        d_scores[2] += weight * states[IS_NEUTRAL]
+        d_scores[POLARITY] += weight * (0.5 - side) * (states[AGREES] - states[REVERSES])
+        if buffers.scores[clause, REVERSAL] < MAX_REVERSAL:
+            d_scores[REVERSAL] += weight * states[REVERSES]
+        d_scores[NEUTRALITY] += weight * states[IS_NEUTRAL]
 
 
 @inlined
@@ -111,16 +114,15 @@ def review_gradient(
     for clamped in range(1 + labelled):
         if clamped:
             _clamp_states(trellis, clause_labels)
-        positive = log_partition(trellis, 0, links, transitions, clauses)
-        negative = log_partition(trellis, 1, links, transitions, clauses)
+        positive = log_partition(trellis, POSITIVE, links, transitions, clauses)
+        negative = log_partition(trellis, NEGATIVE, links, transitions, clauses)
         both = max(positive, negative) + math.log1p(math.exp(-abs(positive - negative)))
         given = both if label == UNLABELLED else negative if label else positive
         weight_both, weight_given = (0.0, -sentence_weight) if clamped else (1.0, sentence_weight - 1)
         loss += weight_both * both + weight_given * given
         for side in range(2):
             p_side = math.exp((negative if side else positive) - both)
-            weight = weight_both * p_side + weight_given * (
-                p_side if label == UNLABELLED else 1.0 if side == label else 0.0
-            )
+            p_side_given = p_side if label == UNLABELLED else 1.0 if side == label else 0.0
+            weight = weight_both * p_side + weight_given * p_side_given
             _add_gradient(buffers, side, weight, links, transitions)
     return loss

@@ -33,12 +33,12 @@ class ShardedExamples(NamedTuple):
     sample: Examples  # the first shard, which also chooses the vocabulary
     others: Sequence[Callable[[], Examples]] = ()
 
-    def shards(self, index: Array) -> list[Shard]:
-        """`index` is a table whose slots hold feature ids."""
+    def shards(self, id_table: Array) -> list[Shard]:
+        """`id_table` is a table whose slots hold feature ids."""
 
         def with_feature_ids(make: Callable[[], Examples]) -> tuple[Examples, Array]:
             examples = make()
-            return examples, find_feature_ids(examples.corpus, index)
+            return examples, find_feature_ids(examples.corpus, id_table)
 
         first = with_feature_ids(lambda: self.sample)
         return [lambda: first, *(partial(with_feature_ids, make) for make in self.others)]

@@ -82,7 +82,7 @@ def _verdict(after: Metrics, gain: Metrics) -> str:
     return "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "no better"
 
 
-def _figures(labels: Array, before: pa.Table, after: pa.Table) -> Metrics:
+def _held_out_metrics(labels: Array, before: pa.Table, after: pa.Table) -> Metrics:
     old, new = predictions_of(before), predictions_of(after)
     found = {"before": measure(labels, old, 0), "after": measure(labels, new, 0)}
     gain = paired_gain(labels, old.scores, new.scores)
@@ -99,7 +99,7 @@ def _figures(labels: Array, before: pa.Table, after: pa.Table) -> Metrics:
     }
 
 
-def _learn_each(
+def _train_each(
     sets: list[Rows], learn: Callable[..., Cascade], threads: int, progress: Progress
 ) -> list[Cascade]:
     """Side by side, while together they hold no more text than one large fit does."""
@@ -126,12 +126,12 @@ def _fit(
     )
     held_out = [rows.take(folds == fold) for fold in range(held_out_folds)]
     sets = [rows, *(rows.take(folds != fold) for fold in range(held_out_folds))]
-    whole, *trials = _learn_each(sets, learn, threads, progress)
+    whole, *trials = _train_each(sets, learn, threads, progress)
     progress.doing = "Measuring on held-out rows"
     recalibrate = fit_recalibration(trials, held_out)
     # Copies of a text are one piece of evidence.
     held_out = [part.take(np.unique(part.groups, return_index=True)[1]) for part in held_out]
-    figures = _figures(
+    figures = _held_out_metrics(
         np.concatenate([part.labels for part in held_out]),
         pa.concat_tables(predict_table(base, part.texts, "auto", 1) for part in held_out),
         pa.concat_tables(

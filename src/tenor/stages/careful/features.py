@@ -9,7 +9,7 @@ from enum import IntEnum
 class ClauseOutput(IntEnum):
     """What the clause head gives for each clause."""
 
-    # The hidden CRF's three scores.
+    # The hidden CRF's three scores, in its order.
     POLARITY = 0
     REVERSAL = 1
     NEUTRALITY = 2

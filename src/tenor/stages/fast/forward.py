@@ -8,7 +8,17 @@ from tenor._jit.decorators import inlined, jit_shared
 from tenor._jit.int64x8 import LANES, store_vector, sum_bytes, zero_vector
 from tenor._jit.simd import to_int64
 from tenor._utils.arrays import Array
-from tenor.crf.hcrf import Trellis, clause_scale, local_probs, marginals, review_logit, set_potentials
+from tenor.crf.hcrf import (
+    NEUTRALITY,
+    POLARITY,
+    REVERSAL,
+    Trellis,
+    clause_scale,
+    local_probs,
+    marginals,
+    review_logit,
+    set_potentials,
+)
 from tenor.stages.fast import table as lanes
 from tenor.stages.fast.features import ngram_hashes
 from tenor.stages.fast.table import find
@@ -59,9 +69,9 @@ def fast_forward(
     # A loop apart, so that the lookups above wait for memory side by side.
     for clause in range(count):
         scale = clause_scale(clauses.ends[clause] - clauses.firsts[clause])
-        polarity = sums[clause, lanes.POLARITY] * stage.scales[0] * scale
-        reversal = sums[clause, lanes.REVERSAL] * stage.scales[1] * scale
-        neutrality = sums[clause, lanes.NEUTRALITY] * stage.scales[2] * scale
+        polarity = sums[clause, lanes.POLARITY] * stage.scales[POLARITY] * scale
+        reversal = sums[clause, lanes.REVERSAL] * stage.scales[REVERSAL] * scale
+        neutrality = sums[clause, lanes.NEUTRALITY] * stage.scales[NEUTRALITY] * scale
         set_potentials(trellis, clause, polarity, reversal, neutrality)
     logit = review_logit(trellis, clauses.links, stage.transitions, count)
     fill_head_features(trellis, count, logit, head_features)

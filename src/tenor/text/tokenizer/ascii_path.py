@@ -13,7 +13,7 @@ from tenor._jit.simd import between, bit_length, count_bits, lowest_bit, repeats
 from tenor._utils.arrays import Array
 from tenor.text.cues import kinds_of
 from tenor.text.hashing import LOWER, short_hashes
-from tenor.text.tokenizer import utf8 as r
+from tenor.text.tokenizer import utf8
 
 # The masks look two bytes ahead, so the last two of a window's 64 are not decided.
 _DECIDED = 62
@@ -27,22 +27,27 @@ _LETTER_BITS = 0x4040404040404040
 def find_ascii_tokens(
     text: Array, at: int, token_kinds: Array, starts: Array, ends: Array, count: int
 ) -> tuple[int, int, bool]:
-    """Add the plain tokens in one window. Returns the position, the count, and whether more may follow."""
-    letters = between(text, at, r.LOWER_A, r.LOWER_Z) | between(text, at, r.UPPER_A, r.UPPER_Z)
-    blanks = between(text, at, r.BLANK, r.BLANK)
+    """Add the plain tokens in one window. Returns the position, the count, and whether more may follow.
+
+    `mask << 1` marks the bytes after those of `mask`, and `shift_right` those before.
+    """
+    letters = between(text, at, utf8.LOWER_A, utf8.LOWER_Z) | between(text, at, utf8.UPPER_A, utf8.UPPER_Z)
+    blanks = between(text, at, utf8.BLANK, utf8.BLANK)
     before_letter = shift_right(letters, 1)
-    apostrophes = between(text, at, r.APOSTROPHE, r.APOSTROPHE) & letters << 1 & before_letter
+    apostrophes = between(text, at, utf8.APOSTROPHE, utf8.APOSTROPHE) & letters << 1 & before_letter
     words = letters | apostrophes
-    signs = between(text, at, r.BANG, r.SLASH) | between(text, at, r.COLON, r.QUESTION)
+    signs = between(text, at, utf8.BANG, utf8.SLASH) | between(text, at, utf8.COLON, utf8.QUESTION)
     openers = (
-        between(text, at, r.QUOTE, r.QUOTE)
-        | between(text, at, r.OPEN_ROUND, r.OPEN_ROUND)
-        | between(text, at, r.COMMA, r.HYPHEN)
+        between(text, at, utf8.QUOTE, utf8.QUOTE)
+        | between(text, at, utf8.OPEN_ROUND, utf8.OPEN_ROUND)
+        | between(text, at, utf8.COMMA, utf8.HYPHEN)
     )
     # These stand alone before other punctuation too, as in `."` and `.<br>`, unless the two make a run.
-    stops = between(text, at, r.DOT, r.DOT) | between(text, at, r.BANG, r.BANG)
-    closers = stops | between(text, at, r.QUOTE, r.QUOTE) | between(text, at, r.CLOSE_ROUND, r.COMMA)
-    followers = closers | between(text, at, r.LESS, r.LESS) | between(text, at, 0, r.BLANK)
+    stops = between(text, at, utf8.DOT, utf8.DOT) | between(text, at, utf8.BANG, utf8.BANG)
+    closers = (
+        stops | between(text, at, utf8.QUOTE, utf8.QUOTE) | between(text, at, utf8.CLOSE_ROUND, utf8.COMMA)
+    )
+    followers = closers | between(text, at, utf8.LESS, utf8.LESS) | between(text, at, 0, utf8.BLANK)
     doubles = repeats(text, at)
     closers &= shift_right(followers, 1) & ~doubles & ~(stops & shift_right(stops, 1))
     signs = signs & shift_right(blanks, 1) | openers & before_letter | closers
@@ -60,7 +65,7 @@ def find_ascii_tokens(
     stop = lowest_bit(hard | 1 << _DECIDED)
     more = stop == _DECIDED
     byte = text[np.uint64(at + stop)]
-    joins = (byte >= 0x80) | (byte == r.AMPERSAND) | (byte == r.APOSTROPHE) | (byte == r.BACKTICK)
+    joins = (byte >= 0x80) | (byte == utf8.AMPERSAND) | (byte == utf8.APOSTROPHE) | (byte == utf8.BACKTICK)
     # A word that may go on past the stop is left whole.
     stop = bit_length(~(words & -(joins | words >> stop & 1)) & (1 << stop) - 1)
 
@@ -95,7 +100,7 @@ def hash_ascii_tokens(
     at: int,
     count: int,
 ) -> None:
-    """Give hashes and kinds to those that `find_ascii_tokens` left among the block of tokens from `at`."""
+    """Give hashes and kinds to those that `find_ascii_tokens` left among the eight tokens from `at`."""
     start = splice(count - at, load_vector(starts, at), 0)
     size = load_vector(ends, at) - start
     low_bytes, high_bytes = first_bytes(size), first_bytes(size - 8)

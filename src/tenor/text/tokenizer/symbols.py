@@ -10,7 +10,7 @@ from tenor.text import kinds
 from tenor.text.characters import character_entry, class_of, first_of
 from tenor.text.cues import EMOTICON_SALT, KIND, find_cue
 from tenor.text.hashing import FIRST_BYTES, LOWER, ascii_hash, short_hash
-from tenor.text.tokenizer import utf8 as r
+from tenor.text.tokenizer import utf8
 from tenor.text.tokenizer.utf8 import exact_hash, is_alphanumeric, is_digit, read_character
 
 _GRADES = np.array([ascii_hash(f"{grade}/10") for grade in range(11)])
@@ -30,18 +30,18 @@ def _grade_hash(points: float, out_of: int) -> int:
 @inlined
 def _read_scale(text: Array, at: int) -> tuple[int, int]:
     """The 10 in "/10" or "out of 10", and its end; 0 unless it is a usual scale and no part of a date."""
-    at += text[at] == r.BLANK
-    if text[at] == r.SLASH:
+    at += text[at] == utf8.BLANK
+    if text[at] == utf8.SLASH:
         at += 1
     elif (load8(text, at) | LOWER) & FIRST_BYTES[0, 6] == _OUT_OF:
         at += 6
     else:
         return 0, at
-    at += text[at] == r.BLANK
+    at += text[at] == utf8.BLANK
     scale = 0
     while is_digit(text[at]) and scale < 1000:
-        scale, at = scale * 10 + text[at] - r.ZERO, at + 1
-    in_date = text[at] == r.SLASH and is_digit(text[at + 1])
+        scale, at = scale * 10 + text[at] - utf8.ZERO, at + 1
+    in_date = text[at] == utf8.SLASH and is_digit(text[at + 1])
     return (scale if (scale == 5 or scale == 10 or scale == 100) and not in_date else 0), at
 
 
@@ -53,21 +53,21 @@ def read_number(text: Array, at: int, characters: Array, cues: Array) -> tuple[i
         point, after = read_character(text, end, cues)
         entry = character_entry(characters, point)
         if class_of(entry) == chars.DIGIT:
-            digit = first_of(entry) - r.ZERO & 15
+            digit = first_of(entry) - utf8.ZERO & 15
             if unit < 1:
                 value, unit = value + digit * unit, max(unit / 10, 1e-9)
             else:
                 value = min(value * 10 + digit, 1e9)
-        elif (point == r.DOT or point == r.COMMA or point == r.COLON) and is_digit(text[after]):
-            thousands = point == r.COMMA and is_digit(text[after + 1]) and is_digit(text[after + 2])
+        elif (point == utf8.DOT or point == utf8.COMMA or point == utf8.COLON) and is_digit(text[after]):
+            thousands = point == utf8.COMMA and is_digit(text[after + 1]) and is_digit(text[after + 2])
             unit = unit if thousands else min(unit, 0.1)
         else:
             break
         end = after
     scale, scale_end = _read_scale(text, end)
-    before = text[at - 1] if at > 0 else r.BLANK
-    if scale and before != r.SLASH:
-        below_zero = before == r.HYPHEN and (at == 1 or text[at - 2] == r.BLANK)
+    before = text[at - 1] if at > 0 else utf8.BLANK
+    if scale and before != utf8.SLASH:
+        below_zero = before == utf8.HYPHEN and (at == 1 or text[at - 2] == utf8.BLANK)
         return _grade_hash(0.0 if below_zero else value, scale), kinds.RATING, scale_end
     if value > 100:
         return _LARGE, kinds.NUMBER, end
@@ -103,10 +103,10 @@ def read_emoticon(text: Array, at: int, cues: Array) -> tuple[int, int]:
         point = find_cue(cues, exact_hash(text, at, size) ^ EMOTICON_SALT)
         if point:
             end, mouth = at + size, text[at + size - 1]
-            while text[end] == mouth and mouth != r.BLANK:
+            while text[end] == mouth and mouth != utf8.BLANK:
                 end += 1
             # "Pros:Design" and "note:(see" have no faces in them.
-            if mouth == r.CLOSE_ROUND or not is_alphanumeric(text[end]):
+            if mouth == utf8.CLOSE_ROUND or not is_alphanumeric(text[end]):
                 return _character_hash(point), end
     return 0, 0
 
@@ -117,17 +117,19 @@ def read_punctuation(text: Array, at: int, characters: Array, cues: Array) -> tu
     point, end = read_character(text, at, cues)
     entry = character_entry(characters, point)
     sign = first_of(entry)
-    if sign != r.DOT and sign != r.BANG and sign != r.QUESTION:
-        while point < 0x80 and point != r.BLANK and point != r.AMPERSAND and text[end] == point:
+    if sign != utf8.DOT and sign != utf8.BANG and sign != utf8.QUESTION:
+        while point < 0x80 and point != utf8.BLANK and point != utf8.AMPERSAND and text[end] == point:
             end += 1
         token_hash = _character_hash(sign)
         kind = find_cue(cues, token_hash) & KIND
         return token_hash, (kinds.SIGN if kind == kinds.WORD else kind), end
     dots, bangs, questions, after = 0, 0, 0, end
-    while class_of(entry) == chars.PUNCTUATION and (sign == r.DOT or sign == r.BANG or sign == r.QUESTION):
-        dots += (sign == r.DOT) * (1 if entry >> 4 == sign else 3)
-        bangs += sign == r.BANG
-        questions += sign == r.QUESTION
+    while class_of(entry) == chars.PUNCTUATION and (
+        sign == utf8.DOT or sign == utf8.BANG or sign == utf8.QUESTION
+    ):
+        dots += (sign == utf8.DOT) * (1 if entry >> 4 == sign else 3)
+        bangs += sign == utf8.BANG
+        questions += sign == utf8.QUESTION
         end = after
         point, after = read_character(text, end, cues)
         entry = character_entry(characters, point)

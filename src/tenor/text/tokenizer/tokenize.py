@@ -13,7 +13,7 @@ from tenor.text import characters as chars
 from tenor.text import kinds
 from tenor.text.characters import character_entry, class_of
 from tenor.text.cues import KIND, find_cue
-from tenor.text.tokenizer import utf8 as r
+from tenor.text.tokenizer import utf8
 from tenor.text.tokenizer.ascii_path import find_ascii_tokens, hash_ascii_tokens
 from tenor.text.tokenizer.markup import LINK_HASH, read_link, read_tag
 from tenor.text.tokenizer.symbols import read_emoji, read_emoticon, read_number, read_punctuation
@@ -40,10 +40,10 @@ def _link_start(text: Array, at: int, tokens: Tokens, count: int) -> tuple[int, 
     start, sign = at, text[at]
     while count > FIRST_TOKEN and tokens.ends[count - 1] == start:
         byte = text[start - 1]
-        joiner = byte == r.HYPHEN or byte == r.UNDERSCORE or byte == r.DOT
-        if joiner and (sign == r.COLON or start == at or tokens.starts[count - 1] != start - 1):
+        joiner = byte == utf8.HYPHEN or byte == utf8.UNDERSCORE or byte == utf8.DOT
+        if joiner and (sign == utf8.COLON or start == at or tokens.starts[count - 1] != start - 1):
             break
-        if not joiner and not r.is_alphanumeric(byte):
+        if not joiner and not utf8.is_alphanumeric(byte):
             break
         count -= 1
         start = tokens.starts[count]
@@ -55,7 +55,7 @@ def read_any(
     text: Array, at: int, size: int, characters: Array, cues: Array, tokens: Tokens, count: int, hashtag: bool
 ) -> tuple[int, int, int]:
     """Read the token at `at`, whatever it is. Returns its end, the count and its kind."""
-    point, after = r.read_character(text, at, cues)
+    point, after = utf8.read_character(text, at, cues)
     character_class = class_of(character_entry(characters, point))
     token_hash, kind, end = 0, kinds.SKIP, 0
     if character_class == chars.LETTER or character_class == chars.UNSPACED:
@@ -68,15 +68,19 @@ def read_any(
     elif character_class != chars.PUNCTUATION:
         kind, end = (kinds.BREAK if character_class == chars.NEWLINE else kinds.SKIP), after
     else:
-        if point == r.LESS or point == r.OPEN_SQUARE:
+        if point == utf8.LESS or point == utf8.OPEN_SQUARE:
             kind, end = read_tag(text, after, size, point + 2, cues)  # each closer is two past its opener
-        elif point == r.DOT or point == r.COLON or point == r.AT:
-            touches = count > FIRST_TOKEN and tokens.ends[count - 1] == at and r.is_alphanumeric(text[at - 1])
+        elif point == utf8.DOT or point == utf8.COLON or point == utf8.AT:
+            touches = (
+                count > FIRST_TOKEN and tokens.ends[count - 1] == at and utf8.is_alphanumeric(text[at - 1])
+            )
             token_hash, kind = LINK_HASH, kinds.LINK
             end = read_link(text, at, tokens.starts[count - 1] if touches else -1, cues)
             if end:
                 at, count = _link_start(text, at, tokens, count)
-        if end == 0 and (r.COLON <= point <= r.CARET or point == r.HYPHEN or point == r.OPEN_ROUND):
+        if end == 0 and (
+            utf8.COLON <= point <= utf8.CARET or point == utf8.HYPHEN or point == utf8.OPEN_ROUND
+        ):
             token_hash, end = read_emoticon(text, at, cues)
             kind = kinds.EMOJI
         if end == 0:
@@ -95,16 +99,15 @@ def tokenize(
     """Fill `tokens` from `text[:size]`, which PADDING blanks follow. Returns where they end."""
     at, count, hashtag = 0, FIRST_TOKEN, False
     while at < size:
-        if (
-            use_ascii_path and not hashtag and text[at] < 0x80 and text[at] != r.LESS
-        ):  # no use trying on these
+        may_be_plain = not hashtag and text[at] < 0x80 and text[at] != utf8.LESS
+        if use_ascii_path and may_be_plain:
             at, count, more = find_ascii_tokens(text, at, tokens.kinds, tokens.starts, tokens.ends, count)
             if more or at >= size:
                 continue
         sign = text[at]
         at, count, kind = read_any(text, at, size, characters, cues, tokens, count, hashtag)
         # "#NeverAgain" is two words.
-        hashtag = (sign == r.HASH or (hashtag and kind != kinds.SKIP)) and r.is_letter(text[at])
+        hashtag = (sign == utf8.HASH or (hashtag and kind != kinds.SKIP)) and utf8.is_letter(text[at])
     for at in range(FIRST_TOKEN, count, LANES):
         hash_ascii_tokens(text, cues, tokens.hashes, tokens.kinds, tokens.starts, tokens.ends, at, count)
     return count

@@ -39,10 +39,10 @@ def _slots_of(table: Array, hashes: Array) -> Array:
 
 def _admit(table: Array, new: Array, used: Array) -> None:
     """Give each hash its slot, first come first served, unless a word or an n-gram in `used` has it."""
-    idle = table.view(np.int8)[slots.LANGUAGE :: 8] == 0
-    idle[used], idle[:2] = False, False
-    places, first = np.unique(new >> FINGERPRINT_BITS & len(table) - 1, return_index=True)
-    table[places[idle[places]]] = new[first][idle[places]] & FINGERPRINT
+    is_free = table.view(np.int8)[slots.LANGUAGE :: 8] == 0
+    is_free[used], is_free[:2] = False, False
+    indices, first = np.unique(new >> FINGERPRINT_BITS & len(table) - 1, return_index=True)
+    table[indices[is_free[indices]]] = new[first][is_free[indices]] & FINGERPRINT
 
 
 def finetune_fast(base: FastStage, examples: ShardedExamples, seed: int, threads: int) -> FastStage:
@@ -52,9 +52,10 @@ def finetune_fast(base: FastStage, examples: ShardedExamples, seed: int, threads
     _admit(table, ranked[found < 0], found[found >= 0])
 
     # Every slot is a feature. Twin fingerprints side by side would be found together, so one is left out.
-    places = np.arange(len(table))
-    index = np.where((table != 0) & (places > 1), places << FINGERPRINT_BITS | table & FINGERPRINT, 0)
-    index[1::2][((index[::2] ^ index[1::2]) & FINGERPRINT == 0) & (index[::2] != 0)] = 0
+    indices = np.arange(len(table))
+    id_table = np.where((table != 0) & (indices > 1), indices << FINGERPRINT_BITS | table & FINGERPRINT, 0)
+    even, odd = id_table[::2], id_table[1::2]
+    odd[((even ^ odd) & FINGERPRINT == 0) & (even != 0)] = 0
     found, slot_lr_scales = _slots_of(table, hashes), np.full(len(table), _RARE_LR_SCALE)
     slot_lr_scales[found[found >= 0]] = lr_scales[found >= 0]
 
@@ -63,7 +64,7 @@ def finetune_fast(base: FastStage, examples: ShardedExamples, seed: int, threads
     config = CONFIG._replace(epochs=epochs, runs=CONFIG.runs if epochs == CONFIG.epochs else 1)
     lanes, learned = table.view(np.int8).reshape(-1, 8), slice(slots.POLARITY, slots.NEUTRALITY + 1)
     start = CrfWeights(lanes[:, learned] * base.scales, base.transitions)
-    weights = train_sgd(examples.shards(index), start, slot_lr_scales, config, seed, threads).weights
+    weights = train_sgd(examples.shards(id_table), start, slot_lr_scales, config, seed, threads).weights
     lanes[:, learned] = np.rint(weights / base.scales).clip(-127, 127)
 
     words = word_counts(sample.corpus)[0]

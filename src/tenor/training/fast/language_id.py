@@ -25,10 +25,10 @@ def word_counts(corpus: Corpus) -> tuple[Array, Array]:
 def language_words(corpus: Corpus, foreign: Corpus, min_count: int) -> tuple[Array, Array]:
     """The hashes of the words seen `min_count` times or more, commonest first, and their LANGUAGE lanes."""
     hashes, counts = word_counts(corpus)
-    ours = counts[counts >= min_count] / counts.sum()
+    p_own = counts[counts >= min_count] / counts.sum()
     hashes = hashes[counts >= min_count]
     foreign_hashes, foreign_counts = word_counts(foreign)
-    sampled = look_up(foreign_hashes, foreign_counts / max(foreign_counts.sum(), 1), hashes)
+    p_sampled = look_up(foreign_hashes, foreign_counts / max(foreign_counts.sum(), 1), hashes)
 
     lengths = np.zeros(len(hashes))
     for start in range(0, len(corpus.hashes), 1 << 22):
@@ -36,9 +36,9 @@ def language_words(corpus: Corpus, foreign: Corpus, min_count: int) -> tuple[Arr
         seen, first = np.unique(corpus.hashes[block], return_index=True)
         spans = (corpus.ends[block] - corpus.starts[block])[first]
         lengths = np.where(lengths == 0, look_up(seen, spans, hashes), lengths)
-    at_random = _LENGTH_SHARE * _LETTERS**-lengths
+    p_random = _LENGTH_SHARE * _LETTERS**-lengths
 
-    theirs = _BORROWED * ours + _SAMPLED * sampled + (1 - _BORROWED - _SAMPLED) * at_random
-    lanes = LanguageConfig().to_lanes(np.log(ours / theirs))
-    order = np.argsort(-ours, kind="stable")
+    p_other = _BORROWED * p_own + _SAMPLED * p_sampled + (1 - _BORROWED - _SAMPLED) * p_random
+    lanes = LanguageConfig().to_lanes(np.log(p_own / p_other))
+    order = np.argsort(-p_own, kind="stable")
     return hashes[order], lanes[order]

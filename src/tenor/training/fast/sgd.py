@@ -12,14 +12,23 @@ from tenor._jit.decorators import inlined, kernel
 from tenor._jit.simd import multiply, shift_right
 from tenor._utils.arrays import Array
 from tenor._utils.parallel import ordered_map
-from tenor.crf.hcrf import AGREES, LIMIT, REVERSES, TRANSITIONS_SHAPE, clause_scale
+from tenor.crf.hcrf import (
+    AGREES,
+    LIMIT,
+    NEUTRALITY,
+    POLARITY,
+    REVERSAL,
+    REVERSES,
+    TRANSITIONS_SHAPE,
+    clause_scale,
+)
 from tenor.stages.heads import MIXED
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.training.examples import UNLABELLED, Examples
 from tenor.training.hcrf_loss import GradientBuffers, new_gradient_buffers, review_gradient
 
-# The columns of a feature's row: its weights, AdaGrad's two accumulators, and a factor on its learning rate.
-_POLARITY, _REVERSAL, _NEUTRALITY, _POLARITY_ACCUMULATOR, _STATE_ACCUMULATOR, _LR_SCALE = range(6)
+# The columns of a feature's row: after its three weights, AdaGrad's accumulators and a learning-rate scale.
+_POLARITY_ACCUMULATOR, _STATE_ACCUMULATOR, _LR_SCALE = range(3, 6)
 _COLUMNS = 8  # half a cache line
 
 
@@ -63,48 +72,51 @@ def next_random(seed: int) -> int:
 def _sum_clauses(
     bounds: Array, feature_ids: Array, dropout: float, seed: int, state: _State, gradients: GradientBuffers
 ) -> None:
-    count, below = 0, int(dropout * 256)
+    """Each clause's scores under feature dropout. One byte of the random number decides for each n-gram."""
+    count, dropout_level = 0, int(dropout * 256)
     for clause in range(len(bounds) - 1):
         first = count
         for token in range(bounds[clause], bounds[clause + 1]):
             seed = next_random(seed)
             for order in range(3):
                 state.kept[count] = feature_ids[token, order]
-                count += (feature_ids[token, order] != 0) & (seed >> 32 + 8 * order & 255 >= below)
+                count += (feature_ids[token, order] != 0) & (seed >> 32 + 8 * order & 255 >= dropout_level)
         state.kept_ends[clause + 1] = count
         polarity, reversal, neutrality = 0.0, 0.0, 0.0
         for index in range(first, count):
             row = state.features[state.kept[index]]
-            polarity, reversal, neutrality = (
-                polarity + row[_POLARITY],
-                reversal + row[_REVERSAL],
-                neutrality + row[_NEUTRALITY],
-            )
+            polarity += row[POLARITY]
+            reversal += row[REVERSAL]
+            neutrality += row[NEUTRALITY]
         scale = clause_scale(bounds[clause + 1] - bounds[clause]) / (1 - dropout)
-        sums = gradients.scores[clause]
-        sums[0], sums[1], sums[2] = polarity * scale, reversal * scale, neutrality * scale
+        scores = gradients.scores[clause]
+        scores[POLARITY], scores[REVERSAL], scores[NEUTRALITY] = (
+            polarity * scale,
+            reversal * scale,
+            neutrality * scale,
+        )
 
 
 @inlined
 def _adagrad_step(
-    bounds: Array, weight: float, rate: float, config: SgdConfig, state: _State, gradients: GradientBuffers
+    bounds: Array, weight: float, decay: float, config: SgdConfig, state: _State, gradients: GradientBuffers
 ) -> None:
     for clause in range(len(bounds) - 1):
         scale = weight * clause_scale(bounds[clause + 1] - bounds[clause]) / (1 - config.dropout)
         d_scores = gradients.d_scores[clause]
-        polarity, reversal, neutrality = d_scores[0] * scale, d_scores[1] * scale, d_scores[2] * scale
-        if abs(polarity) + abs(reversal) + abs(neutrality) < 1e-4:
+        d_polarity, d_reversal = d_scores[POLARITY] * scale, d_scores[REVERSAL] * scale
+        d_neutrality = d_scores[NEUTRALITY] * scale
+        if abs(d_polarity) + abs(d_reversal) + abs(d_neutrality) < 1e-4:
             continue
         for index in range(state.kept_ends[clause], state.kept_ends[clause + 1]):
             row = state.features[state.kept[index]]
-            row[_POLARITY_ACCUMULATOR] += polarity * polarity
-            row[_STATE_ACCUMULATOR] += reversal * reversal + neutrality * neutrality
-            row[_POLARITY] -= (
-                rate * config.polarity_lr * row[_LR_SCALE] * polarity / math.sqrt(row[_POLARITY_ACCUMULATOR])
-            )
-            state_lr = rate * config.state_lr / math.sqrt(row[_STATE_ACCUMULATOR])
-            row[_REVERSAL] -= state_lr * reversal
-            row[_NEUTRALITY] -= state_lr * neutrality
+            row[_POLARITY_ACCUMULATOR] += d_polarity * d_polarity
+            row[_STATE_ACCUMULATOR] += d_reversal * d_reversal + d_neutrality * d_neutrality
+            polarity_lr = decay * config.polarity_lr * row[_LR_SCALE]
+            row[POLARITY] -= polarity_lr * d_polarity / math.sqrt(row[_POLARITY_ACCUMULATOR])
+            state_lr = decay * config.state_lr / math.sqrt(row[_STATE_ACCUMULATOR])
+            row[REVERSAL] -= state_lr * d_reversal
+            row[NEUTRALITY] -= state_lr * d_neutrality
     for index in range(state.transitions.size):
         gradient = weight * gradients.trellis.counts.flat[index]
         if gradient != 0:
@@ -119,7 +131,7 @@ def _epoch(
     feature_ids: Array,
     order: Array,
     seeds: Array,
-    rates: Array,
+    decays: Array,
     config: SgdConfig,
     state: _State,
     gradients: GradientBuffers,
@@ -142,7 +154,7 @@ def _epoch(
         # For a mixed review, either side will do.
         label = seed >> 16 & 1 if examples.labels[row] == MIXED else examples.labels[row]
         review_gradient(gradients, links, given, label, config.sentence_weight, state.transitions)
-        _adagrad_step(bounds, examples.weights[row], rates[step], config, state, gradients)
+        _adagrad_step(bounds, examples.weights[row], decays[step], config, state, gradients)
 
 
 def initial_transitions() -> Array:
@@ -165,19 +177,19 @@ def _run(
     features[:, _LR_SCALE] = lr_scales
     transitions, transition_accumulators = start.transitions.copy(), np.ones(start.transitions.size)
     bounds = np.linspace(1, config.final_lr_scale, config.epochs * len(shards) + 1)
-    for turn, (first_rate, final_lr_scale) in enumerate(pairwise(bounds)):
-        examples, feature_ids = shards[turn % len(shards)]()
+    for step, (first_decay, last_decay) in enumerate(pairwise(bounds)):
+        examples, feature_ids = shards[step % len(shards)]()
         corpus, rows = examples.corpus, len(examples.labels)
         clauses, tokens = np.diff(corpus.texts).max(), np.diff(corpus.clauses[corpus.texts]).max()
         kept, kept_ends = np.empty(3 * tokens + 1, np.int32), np.zeros(clauses + 1, np.int64)
         state = _State(features, transitions, transition_accumulators, kept, kept_ends)
-        seeds, rates = random.integers(1 << 63, size=rows), np.linspace(first_rate, final_lr_scale, rows)
+        seeds, decays = random.integers(1 << 63, size=rows), np.linspace(first_decay, last_decay, rows)
         _epoch(
             examples,
             feature_ids,
             random.permutation(rows),
             seeds,
-            rates,
+            decays,
             config,
             state,
             new_gradient_buffers(clauses),

@@ -19,6 +19,7 @@ from tenor.training.examples import Examples
 _ROW_BITS = 25
 HASH_MASK = (1 << 63 - _ROW_BITS) - 1
 _SORTED_AT_ONCE = 1 << 25
+_TEXTS, _POSITIVE_TEXTS, _NEGATIVE_TEXTS, _USES = range(4)  # an n-gram's counts
 
 
 class Vocabulary(NamedTuple):
@@ -31,20 +32,20 @@ class Vocabulary(NamedTuple):
 
 
 @inlined
-def _list_features(corpus: Corpus, row: int, index: Array, features: Array) -> tuple[int, int]:
-    """Fill `features`, (3, tokens), with one text's hashes or, given an index, what they find in it.
+def _list_features(corpus: Corpus, row: int, id_table: Array, features: Array) -> tuple[int, int]:
+    """Fill `features`, (3, tokens), with one text's hashes or, given a table, what they find in it.
 
     Returns the text's first token and how many it has.
     """
-    offset, sentence = corpus.clauses[corpus.texts[row]], 0
+    offset, sentence_start = corpus.clauses[corpus.texts[row]], 0
     for clause in range(corpus.texts[row], corpus.texts[row + 1]):
         first, end = corpus.clauses[clause], corpus.clauses[clause + 1]
         if corpus.links[clause] != SAME_SENTENCE:
-            sentence = first
+            sentence_start = first
         for at in range(first, end, LANES):
-            hashes = ngram_hashes(corpus.hashes, corpus.negated, at, sentence, end)
-            for order, block in enumerate(find(index, hashes) if len(index) else hashes):
-                store_vector(features[order], at - offset, block)
+            hashes = ngram_hashes(corpus.hashes, corpus.negated, at, sentence_start, end)
+            for order, vector in enumerate(find(id_table, hashes) if len(id_table) else hashes):
+                store_vector(features[order], at - offset, vector)
     return offset, corpus.clauses[corpus.texts[row + 1]] - offset
 
 
@@ -82,13 +83,13 @@ def _count_texts(found: Array, labels: Array, weights: Array, min_count: int, co
                 negative += weights[row] * (labels[row] == NEGATIVE)
             end += 1
         if texts >= min_count:
-            found[kept], counts[kept, 0], counts[kept, 1], counts[kept, 2] = (
-                ngram_hash,
+            found[kept], own = ngram_hash, counts[kept]
+            own[_TEXTS], own[_POSITIVE_TEXTS], own[_NEGATIVE_TEXTS], own[_USES] = (
                 texts,
                 positive,
                 negative,
+                end - first,
             )
-            counts[kept, 3] = end - first
             kept += 1
         first = end
     return kept
@@ -100,56 +101,56 @@ def count_ngrams(examples: Examples, min_count: int) -> tuple[Array, Array]:
     parts = 1 << (3 * len(corpus.hashes) // _SORTED_AT_ONCE).bit_length()
     found = np.empty(3 * len(corpus.hashes) + 1, np.int64)  # only about one share of it is touched
     for part in range(parts):
-        share = found[: _collect(corpus, part, parts, _scratch(corpus), found)]
-        share.sort()
-        part_counts = np.empty((len(share) // min_count, 4))
-        kept = _count_texts(share, examples.labels, examples.weights, min_count, part_counts)
-        hashes.append(share[:kept].copy())
+        occurrences = found[: _collect(corpus, part, parts, _scratch(corpus), found)]
+        occurrences.sort()
+        part_counts = np.empty((len(occurrences) // min_count, 4))
+        kept = _count_texts(occurrences, examples.labels, examples.weights, min_count, part_counts)
+        hashes.append(occurrences[:kept].copy())
         counts.append(part_counts[:kept].copy())
     order = np.argsort(np.concatenate(hashes))
     return np.concatenate(hashes)[order], np.concatenate(counts)[order]
 
 
 @kernel
-def _assign_slots(hashes: Array, words: int, index: Array, slots: Array) -> None:
+def _assign_slots(hashes: Array, words: int, id_table: Array, slots: Array) -> None:
     """Give each hash, in order, a free slot or -1. The first `words` hashes have two slots to try."""
     for feature in range(1, len(hashes)):
-        ngram_hash, slot = hashes[feature], home_slot(index, hashes[feature])
-        if index[slot] and feature <= words:
+        ngram_hash, slot = hashes[feature], home_slot(id_table, hashes[feature])
+        if id_table[slot] and feature <= words:
             slot ^= 1
         # Twin fingerprints side by side would be found together.
         free = (
             slot > 1
-            and index[slot] == 0
-            and (index[slot ^ 1] == 0 or (index[slot ^ 1] ^ ngram_hash) & FINGERPRINT != 0)
+            and id_table[slot] == 0
+            and (id_table[slot ^ 1] == 0 or (id_table[slot ^ 1] ^ ngram_hash) & FINGERPRINT != 0)
         )
         slots[feature] = slot if free else -1
         if free:
-            index[slot] = feature << FINGERPRINT_BITS | ngram_hash & FINGERPRINT
+            id_table[slot] = feature << FINGERPRINT_BITS | ngram_hash & FINGERPRINT
 
 
 def rank_ngrams(examples: Examples, min_count: int) -> tuple[Array, Array, Array]:
     """The n-grams in `min_count` texts or more.
 
-    Returns their sorted hashes, a factor on each one's learning rate, and the hashes, most telling first.
+    Returns their sorted hashes, a factor on each one's learning rate, and the hashes, most informative first.
     """
     hashes, counts = count_ngrams(examples, min_count)
     texts, positive, negative, uses = counts.T
     ratios = np.log((positive + 1) / (positive + 1).sum()) - np.log((negative + 1) / (negative + 1).sum())
-    # Features that Naive Bayes finds telling move faster (Wang and Manning 2012), which regularises the rest.
+    # Features that Naive Bayes weighs heavily move faster (Wang and Manning 2012), regularising the rest.
     # Those that repeat within a text, as names do, move slower, since each use counts.
     lr_scales = (np.abs(ratios) + 0.1) * (texts / uses) ** 2
     return hashes, lr_scales, hashes[np.argsort(-(np.abs(ratios) + 0.1) * texts, kind="stable")]
 
 
 def choose_vocabulary(examples: Examples, words: Array, size: int, min_count: int) -> Vocabulary:
-    """Fill a table of `size` slots: first `words`, plain and negated, then the most telling n-grams."""
+    """Fill a table of `size` slots: first `words`, plain and negated, then the most informative n-grams."""
     hashes, lr_scales, ranked = rank_ngrams(examples, min_count)
     words = np.concatenate([words, words ^ NEGATED]) & HASH_MASK
     chosen = np.concatenate([[0], words, ranked[~np.isin(ranked, words)][: size * 3 // 2]])
-    index, slots = np.zeros(size, np.int64), np.full(len(chosen), -1)
-    _assign_slots(chosen, len(words), index, slots)
-    return Vocabulary(index, chosen, slots, look_up(hashes, lr_scales, chosen))
+    id_table, slots = np.zeros(size, np.int64), np.full(len(chosen), -1)
+    _assign_slots(chosen, len(words), id_table, slots)
+    return Vocabulary(id_table, chosen, slots, look_up(hashes, lr_scales, chosen))
 
 
 def look_up(hashes: Array, values: Array, wanted: Array) -> Array:
@@ -160,16 +161,16 @@ def look_up(hashes: Array, values: Array, wanted: Array) -> Array:
 
 
 @kernel
-def _fill_feature_ids(corpus: Corpus, index: Array, features: Array, feature_ids: Array) -> None:
+def _fill_feature_ids(corpus: Corpus, id_table: Array, features: Array, feature_ids: Array) -> None:
     for row in range(len(corpus.texts) - 1):
-        offset, tokens = _list_features(corpus, row, index, features)
+        offset, tokens = _list_features(corpus, row, id_table, features)
         for token in range(tokens):
             for order in range(3):
                 feature_ids[offset + token, order] = features[order, token] >> FINGERPRINT_BITS
 
 
-def find_feature_ids(corpus: Corpus, index: Array) -> Array:
+def find_feature_ids(corpus: Corpus, id_table: Array) -> Array:
     """The feature ids of each token, (tokens, 3), found as scoring finds them."""
     feature_ids = np.empty((len(corpus.hashes), 3), np.int32)
-    _fill_feature_ids(corpus, index, _scratch(corpus), feature_ids)
+    _fill_feature_ids(corpus, id_table, _scratch(corpus), feature_ids)
     return feature_ids
