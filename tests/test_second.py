@@ -24,13 +24,13 @@ TRANSFORMER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def facts(*words):
-    """Texts that tenor has no opinion of, so that it refers them."""
+    """Texts that tenor has no opinion of, so that it defers them."""
     return [f"The box is {word} cm wide." for word in words]
 
 
 @pytest.fixture(scope="module")
 def unsure():
-    """A model that refers every row."""
+    """A model that defers every row."""
     calibration = {"least_scores": [2, 2], "mode": "auto", "referred": 1, "rows": 100}
     return tenor.Model(cascade_of(tenor.load()), {"calibration": calibration})
 
@@ -268,9 +268,14 @@ def test_the_docs_examples(transformer, cli, tmp_path, monkeypatch):
 
 def test_a_real_transformer(transformer, unsure):
     texts = ["A dull, lifeless film.", "A warm and witty film."]
-    ours, theirs = unsure.score(texts, second=f"hf:{TRANSFORMER}"), unsure.score(texts, second=transformer)
-    assert ours["sentiment"].to_pylist() == ["negative", "positive"]
-    assert ours["sentiment_score"].to_numpy() == pytest.approx(theirs["sentiment_score"].to_numpy(), abs=2e-4)
+    from_spec, from_pipeline = (
+        unsure.score(texts, second=f"hf:{TRANSFORMER}"),
+        unsure.score(texts, second=transformer),
+    )
+    assert from_spec["sentiment"].to_pylist() == ["negative", "positive"]
+    assert from_spec["sentiment_score"].to_numpy() == pytest.approx(
+        from_pipeline["sentiment_score"].to_numpy(), abs=2e-4
+    )
     # Only the first window is praise.
     long = "A warm and witty film. " * 85 + "A dull, lifeless film. " * 200
     assert transformer(long, truncation=True)[0][0]["label"] == "POSITIVE"

@@ -64,7 +64,7 @@ def _second_stage(
 SecondOptions = Annotated[SecondStage | None, Group(_second_stage)]
 
 
-def _rehearsed(
+def _with_dry_run(
     second: SecondOptions,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count the calls, but make none and write nothing.")
@@ -77,7 +77,7 @@ def _rehearsed(
     return second
 
 
-SecondOrDryRun = Annotated[SecondStage | None, Group(_rehearsed)]
+SecondOrDryRun = Annotated[SecondStage | None, Group(_with_dry_run)]
 
 
 def calls_so_far(second: SecondStage | None) -> str:
@@ -104,8 +104,8 @@ def finish(deferrals: Deferrals | None) -> None:
         return
     second = deferrals.second
     say(
-        f"tenor was unsure of {counted(deferrals.referred, 'row')}, "
-        f"{deferrals.referred / max(deferrals.rows, 1):.1%} of those with text."
+        f"tenor was unsure of {counted(deferrals.deferred, 'row')}, "
+        f"{deferrals.deferred / max(deferrals.rows, 1):.1%} of those with text."
     )
     say_calls(second)
     if drift := deferrals.drift():

@@ -32,8 +32,8 @@ class Cache:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
             # SQLite takes "" for a private file, which keeps a server's memory flat.
             path = folder / FILE_NAME if folder else ""
-            self._store = sqlite3.connect(path, timeout=60, check_same_thread=False)
-            self._store.executescript(
+            self._database = sqlite3.connect(path, timeout=60, check_same_thread=False)
+            self._database.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                 "CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply TEXT NOT NULL) WITHOUT ROWID"
             )
@@ -55,14 +55,14 @@ class Cache:
     def get(self, keys: Iterable[bytes]) -> dict[bytes, Reply]:
         """The replies that it holds, of those asked for."""
         with self._guarded():
-            rows = (self._store.execute("SELECT * FROM replies WHERE key = ?", (key,)) for key in keys)
-            return {key: json.loads(reply) for found in rows for key, reply in found}
+            cursors = (self._database.execute("SELECT * FROM replies WHERE key = ?", (key,)) for key in keys)
+            return {key: json.loads(reply) for cursor in cursors for key, reply in cursor}
 
     def put(self, replies: dict[bytes, Reply]) -> None:
-        with self._guarded(), self._store:
+        with self._guarded(), self._database:
             rows = [(key, json.dumps(reply)) for key, reply in replies.items()]
-            self._store.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", rows)
+            self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", rows)
 
     def __del__(self) -> None:
-        if hasattr(self, "_store"):
-            self._store.close()
+        if hasattr(self, "_database"):
+            self._database.close()

@@ -23,11 +23,11 @@ class NoReplyError(TenorError):
 
 
 class Backend(NamedTuple):
-    """A costly model. `ask` gives a reply for each text."""
+    """A costly model. `predict` gives a reply for each text."""
 
-    ask: Callable[[list[str]], Any]
+    predict: Callable[[list[str]], Any]
     identity: str | None  # whatever decides its answers; None if that is not known
-    batch: int
+    batch_size: int
     concurrency: int = 1
     max_calls: int | None = None
     labels: Sequence[str] = ()  # where they are known beforehand
@@ -40,36 +40,43 @@ class Answer(NamedTuple):
     confidence: float  # NaN from a model that gives only labels
 
 
-def as_reply(given: Any) -> Reply:
+def as_reply(output: Any) -> Reply:
     """Takes what a transformers pipeline returns, too."""
-    if isinstance(given, str | numbers.Integral | np.bool_):
-        return str(given)
-    if isinstance(given, Mapping) and "label" in given:
-        return as_reply(given["label"])
+    if isinstance(output, str | numbers.Integral | np.bool_):
+        return str(output)
+    if isinstance(output, Mapping) and "label" in output:
+        return as_reply(output["label"])
     try:
         pairs = (
-            given.items() if isinstance(given, Mapping) else [(own["label"], own["score"]) for own in given]
+            output.items()
+            if isinstance(output, Mapping)
+            else [(entry["label"], entry["score"]) for entry in output]
         )
-        shares = {str(label): float(share) for label, share in pairs}
+        probabilities = {str(label): float(probability) for label, probability in pairs}
     except (TypeError, KeyError, IndexError, ValueError):
-        shares = {}
-    if not all(0 <= share <= 1 for share in shares.values()) or not 0.98 < sum(shares.values()) < 1.02:
+        probabilities = {}
+    if (
+        not all(0 <= probability <= 1 for probability in probabilities.values())
+        or not 0.98 < sum(probabilities.values()) < 1.02
+    ):
         raise NoReplyError(
-            f"a reply was a {type(given).__name__}, not a label or probabilities that sum to 1, "
+            f"a reply was a {type(output).__name__}, not a label or probabilities that sum to 1, "
             "such as {'positive': 0.9, 'negative': 0.1}"
         )
-    return shares
+    return probabilities
 
 
-class Meanings:
-    """Only names that say what they mean go without a mapping."""
+class LabelMap:
+    """A second stage's labels as sentiments. Only sentiments' names and stars go without a mapping."""
 
     def __init__(self, mapping: Mapping[Any, str]) -> None:
-        if wrong := [meant for meant in mapping.values() if str(meant).lower() not in SENTIMENTS]:
-            raise LabelError(f"A second stage's label can mean {', '.join(SENTIMENTS)}; not {wrong[0]!r}.")
+        if invalid := [
+            sentiment for sentiment in mapping.values() if str(sentiment).lower() not in SENTIMENTS
+        ]:
+            raise LabelError(f"A second stage's label can mean {', '.join(SENTIMENTS)}; not {invalid[0]!r}.")
         self._codes = {name: code for code, name in enumerate(SENTIMENTS)}
         self._codes |= {
-            str(label).strip().lower(): self._codes[meant.lower()] for label, meant in mapping.items()
+            str(label).strip().lower(): self._codes[sentiment.lower()] for label, sentiment in mapping.items()
         }
 
     def code(self, label: str) -> int:
@@ -84,12 +91,11 @@ class Meanings:
         )
 
     def answer(self, reply: Reply) -> Answer:
-        shares = np.zeros(len(SENTIMENTS))
-        for label, share in ({reply: 1.0} if isinstance(reply, str) else reply).items():
-            shares[self.code(label)] += share
-        shares /= shares.sum()
-        lead = shares[POSITIVE] - shares[NEGATIVE]
-        score = float(np.sign(lead) * max(round(abs(lead), 4), 1e-4))  # rounding keeps the sign
-        return Answer(
-            int(shares.argmax()), score, math.nan if isinstance(reply, str) else round(float(shares.max()), 4)
-        )
+        probabilities = np.zeros(len(SENTIMENTS))
+        for label, probability in ({reply: 1.0} if isinstance(reply, str) else reply).items():
+            probabilities[self.code(label)] += probability
+        probabilities /= probabilities.sum()
+        margin = probabilities[POSITIVE] - probabilities[NEGATIVE]
+        score = float(np.sign(margin) * max(round(abs(margin), 4), 1e-4))  # rounding keeps the sign
+        confidence = math.nan if isinstance(reply, str) else round(float(probabilities.max()), 4)
+        return Answer(int(probabilities.argmax()), score, confidence)

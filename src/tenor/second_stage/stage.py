@@ -16,10 +16,10 @@ from tenor.second_stage.backends.function import from_function, from_module
 from tenor.second_stage.backends.huggingface import from_hugging_face
 from tenor.second_stage.backends.openai import from_endpoint
 from tenor.second_stage.cache import Cache, default_folder
-from tenor.second_stage.replies import Answer, Backend, Meanings, NoReplyError, Reply, as_reply
+from tenor.second_stage.replies import Answer, Backend, LabelMap, NoReplyError, Reply, as_reply
 
 # After this many calls in a row have failed, the model is taken to be down.
-_GIVE_UP = 25
+_MAX_CONSECUTIVE_FAILURES = 25
 
 
 @dataclass
@@ -33,11 +33,11 @@ class Calls:
 
 @dataclass
 class Run:
-    """One job's dealings with a second stage. What fails in one run is tried again in the next."""
+    """One job's calls to a second stage. What fails in one run is tried again in the next."""
 
-    outcomes: dict[bytes, Answer | int] = field(default_factory=dict)  # a text's answer, or a remark
+    outcomes: dict[bytes, Answer | int] = field(default_factory=dict)  # an answer, or a deferral status
     failures: Counter[str] = field(default_factory=Counter)  # by cause
-    failing: int = 0  # calls in a row
+    consecutive_failures: int = 0  # of whole calls
 
     def causes(self) -> str:
         return "; ".join(cause for cause, _ in self.failures.most_common(3))
@@ -83,20 +83,22 @@ class SecondStage:
     ) -> None:
         if (max_calls or 0) < 0 or (concurrency is not None and concurrency < 1) or not 0 < timeout < 1e6:
             raise TenorError("max_calls cannot be negative, and concurrency and timeout must be above 0.")
-        self._meanings, self._backend = Meanings(labels or {}), _make_backend(model, url, timeout)
+        self._label_map = LabelMap(labels or {})
+        self._backend = _make_backend(model, url, timeout)
         for label in self._backend.labels:
-            self._meanings.code(label)
+            self._label_map.code(label)  # an unmapped label fails before any call
         identity = f"name:{name}" if name else self._backend.identity
         folder = default_folder() if isinstance(cache, bool) else Path(cache)
         self._cache = Cache(folder if cache and identity else None, identity or "")
         self.max_calls = self._backend.max_calls if max_calls is None else max_calls
         self.dry_run, self.calls = dry_run, Calls()
         self._concurrency = concurrency or self._backend.concurrency
-        self._lock, self._turns = threading.RLock(), threading.Semaphore(self._concurrency)
+        self._lock = threading.RLock()
+        self._call_slots = threading.Semaphore(self._concurrency)
         # Runs may overlap, as a server's do. Each text is claimed by one, and the others wait for it.
         self._claims: dict[bytes, threading.Event] = {}
         self._unsent: set[bytes] = set()
-        self._understood = False
+        self._any_label_mapped = False
 
     def prepare(self) -> None:
         """Load the model now, and not for the first text that needs it."""
@@ -106,30 +108,31 @@ class SecondStage:
         with self._lock:
             run.failures[cause] += texts
 
-    def _ask(self, texts: dict[bytes, str], run: Run) -> dict[bytes, Reply]:
-        if run.failing >= _GIVE_UP:
-            self._fail(run, f"not sent, after {_GIVE_UP} calls in a row had failed", len(texts))
+    def _predict(self, texts: dict[bytes, str], run: Run) -> dict[bytes, Reply]:
+        if run.consecutive_failures >= _MAX_CONSECUTIVE_FAILURES:
+            cause = f"not sent, after {_MAX_CONSECUTIVE_FAILURES} calls in a row had failed"
+            self._fail(run, cause, len(texts))
             return {}
         with self._lock:
             self.calls.sent += len(texts)
             self._unsent.difference_update(texts)
         replies = {}
         try:
-            given = list(self._backend.ask(list(texts.values())))
-            if len(given) != len(texts):  # then nothing says which reply is whose
+            outputs = list(self._backend.predict(list(texts.values())))
+            if len(outputs) != len(texts):  # then nothing says which reply is whose
                 raise NoReplyError("a batch came back with the wrong number of replies")
         except Exception as error:  # the model is the user's, and may raise anything
             if isinstance(error, TenorError) and not isinstance(error, NoReplyError):
                 raise
             cause = str(error) if isinstance(error, NoReplyError) else f"{type(error).__name__}: {error}"
             self._fail(run, cause[:200], len(texts))
-            given = []
-        for key, own in zip(texts, given, strict=False):
+            outputs = []
+        for key, output in zip(texts, outputs, strict=False):
             try:
-                replies[key] = as_reply(own)
+                replies[key] = as_reply(output)
             except NoReplyError as error:
                 self._fail(run, str(error))
-        run.failing = 0 if replies else run.failing + 1
+        run.consecutive_failures = 0 if replies else run.consecutive_failures + 1
         return replies
 
     def _release(self, batch: _Batch) -> None:
@@ -142,68 +145,69 @@ class SecondStage:
 
     def _call(self, run: Run, batch: _Batch) -> dict[bytes, Reply]:
         """One batch's usable replies, which are in the cache before anything else can go wrong."""
-        with self._turns:
-            replies = self._ask(batch.texts, run)
+        with self._call_slots:
+            replies = self._predict(batch.texts, run)
         self._cache.put(replies)
         self._release(batch)
         return replies
 
-    def _settle(self, replies: dict[bytes, Reply], run: Run) -> None:
+    def _record_answers(self, replies: dict[bytes, Reply], run: Run) -> None:
         unknown = []
         for key, reply in replies.items():
             try:
-                run.outcomes[key], self._understood = self._meanings.answer(reply), True
+                run.outcomes[key] = self._label_map.answer(reply)
+                self._any_label_mapped = True
             except LabelError as error:
                 unknown.append(str(error))
-        if unknown and not self._understood:  # a missing mapping, not a stray reply
+        if unknown and not self._any_label_mapped:  # a missing mapping, not a stray reply
             raise LabelError(unknown[0])
         for cause in unknown:
             self._fail(run, cause)
 
     def _claim(self, texts: dict[bytes, str], run: Run) -> list[_Batch]:
         """Batches of as many texts as `max_calls` has room for."""
-        pairs, size = list(texts.items()), self._backend.batch
+        pairs, size = list(texts.items()), self._backend.batch_size
         if self.max_calls is not None:
-            room = max(self.max_calls - self.calls.sent - len(self._unsent), 0)
-            self.calls.over_max_calls += len(pairs[room:])
-            run.outcomes |= {key: OVER_MAX_CALLS for key, _ in pairs[room:]}
-            del pairs[room:]
+            remaining = max(self.max_calls - self.calls.sent - len(self._unsent), 0)
+            self.calls.over_max_calls += len(pairs[remaining:])
+            run.outcomes |= {key: OVER_MAX_CALLS for key, _ in pairs[remaining:]}
+            del pairs[remaining:]
         if self.dry_run:
             self.calls.sent += len(pairs)
             run.outcomes |= {key: UNSURE for key, _ in pairs}
             return []
         batches = [
-            _Batch(dict(pairs[at : at + size]), threading.Event()) for at in range(0, len(pairs), size)
+            _Batch(dict(pairs[start : start + size]), threading.Event())
+            for start in range(0, len(pairs), size)
         ]
         self._claims.update((key, batch.done) for batch in batches for key in batch.texts)
         self._unsent.update(key for key, _ in pairs)
         return batches
 
     def answer(self, texts: Sequence[str], run: Run) -> list[Answer | int]:
-        """Each text's answer, or the remark that says why it has none."""
+        """Each text's answer, or the deferral status that says why it has none."""
         keys = [self._cache.key(text) for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in run.outcomes}
         with self._lock:
-            awaited = {key: self._claims[key] for key in new if key in self._claims}
+            in_flight = {key: self._claims[key] for key in new if key in self._claims}
             cached = self._cache.get(new)
             self.calls.cached += len(cached)
-            self._settle(cached, run)
-            batches = self._claim(
-                {key: text for key, text in new.items() if key not in cached and key not in awaited}, run
-            )
+            self._record_answers(cached, run)
+            unclaimed = {key: text for key, text in new.items() if key not in cached and key not in in_flight}
+            batches = self._claim(unclaimed, run)
         pool = ThreadPoolExecutor(self._concurrency)
         try:
-            side_by_side = self._concurrency > 1 and len(batches) > 1
-            for replies in (pool.map if side_by_side else map)(partial(self._call, run), batches):
-                self._settle(replies, run)
+            concurrently = self._concurrency > 1 and len(batches) > 1
+            for replies in (pool.map if concurrently else map)(partial(self._call, run), batches):
+                self._record_answers(replies, run)
         finally:
             pool.shutdown(cancel_futures=True)
             for batch in batches:
                 self._release(batch)
-        for done in awaited.values():
+        for done in in_flight.values():
             done.wait()
-        self._settle(replies := self._cache.get(awaited), run)
-        if lost := len(awaited) - len(replies):
+        self._record_answers(replies := self._cache.get(in_flight), run)
+        if lost := len(in_flight) - len(replies):
             self._fail(run, "a call that was already under way failed", lost)
         return [run.outcomes.setdefault(key, SECOND_FAILED) for key in keys]
 

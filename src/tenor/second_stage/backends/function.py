@@ -11,12 +11,12 @@ from typing import Any
 from tenor.errors import TenorError
 from tenor.second_stage.replies import Backend
 
-_BATCH = 32
+_BATCH_SIZE = 32
 
 
 def from_function(function: Callable[[list[str]], Any]) -> Backend:
     """Nothing says what a function will answer tomorrow, so it has no identity."""
-    return Backend(function, None, _BATCH)
+    return Backend(function, None, _BATCH_SIZE)
 
 
 def from_module(name: str) -> Backend:
@@ -35,5 +35,5 @@ def from_module(name: str) -> Backend:
         raise TenorError(f"python:{name} is not a function.")
     # An edit to the module may change its answers.
     file = getattr(module, "__file__", None)
-    code = hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else None
-    return Backend(function, code and f"python:{name} {file} {code}", _BATCH)
+    digest = hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else None
+    return Backend(function, digest and f"python:{name} {file} {digest}", _BATCH_SIZE)

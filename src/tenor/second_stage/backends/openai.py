@@ -68,4 +68,10 @@ def from_endpoint(model: str, url: str | None, timeout: float) -> Backend:
         return word
 
     identity = json.dumps(["openai", url.rstrip("/"), model, PROMPT])
-    return Backend(lambda texts: [label(text) for text in texts], identity, 1, _CONCURRENCY, _MAX_CALLS)
+    return Backend(
+        lambda texts: [label(text) for text in texts],
+        identity,
+        batch_size=1,
+        concurrency=_CONCURRENCY,
+        max_calls=_MAX_CALLS,
+    )
