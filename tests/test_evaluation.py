@@ -3,7 +3,14 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from tenor.evaluation.metrics import Predictions, balanced_accuracy, calibration, measure, paired_gain, share
+from tenor.evaluation.metrics import (
+    Predictions,
+    balanced_accuracy,
+    calibration,
+    measure,
+    paired_gain,
+    proportion,
+)
 
 
 def answered(labels, random, right=0.8):
@@ -27,10 +34,12 @@ def test_figures_equal_scikit_learn_s():
     assert figures["balanced_accuracy"]["value"] == pytest.approx(expected, abs=1e-4)
     pair = labels[usable], answers.sentiments[usable]
     precisions, recalls, _, _ = metrics.precision_recall_fscore_support(*pair, labels=range(4))
-    assert [own["precision"]["value"] for own in figures["classes"].values()] == pytest.approx(
+    assert [entry["precision"]["value"] for entry in figures["classes"].values()] == pytest.approx(
         precisions, abs=1e-4
     )
-    assert [own["recall"]["value"] for own in figures["classes"].values()] == pytest.approx(recalls, abs=1e-4)
+    assert [entry["recall"]["value"] for entry in figures["classes"].values()] == pytest.approx(
+        recalls, abs=1e-4
+    )
     confusion = metrics.confusion_matrix(*pair, labels=[0, 1, 2, 3, -1])[:4]
     assert [list(row.values()) for row in figures["confusion"].values()] == confusion.tolist()
     assert figures["coverage"][-1]["share"] == 1
@@ -38,10 +47,10 @@ def test_figures_equal_scikit_learn_s():
         1 - figures["unanswered"] / figures["rows"], abs=1e-3
     )
     mistakes = figures["mistakes"]
-    assert [own["confidence"] for own in mistakes] == sorted(
-        (own["confidence"] for own in mistakes), reverse=True
+    assert [entry["confidence"] for entry in mistakes] == sorted(
+        (entry["confidence"] for entry in mistakes), reverse=True
     )
-    assert all(labels[own["row"] - 1] == 1 - answers.sentiments[own["row"] - 1] for own in mistakes)
+    assert all(labels[entry["row"] - 1] == 1 - answers.sentiments[entry["row"] - 1] for entry in mistakes)
 
 
 def test_a_middling_rating_may_be_neutral_or_mixed():
@@ -53,7 +62,7 @@ def test_a_middling_rating_may_be_neutral_or_mixed():
 
 @pytest.mark.parametrize(("right", "rows"), [(0, 5), (7, 10), (200, 200)])
 def test_wilson_s_interval(right, rows):
-    found = share(np.arange(rows) < right)
+    found = proportion(np.arange(rows) < right)
     assert (found["low"], found["high"]) == pytest.approx(
         binomtest(right, rows).proportion_ci(method="wilson"), abs=1e-4
     )
@@ -66,7 +75,8 @@ def test_intervals_cover_the_truth():
         before, after = (np.where(luck < rate, 1, -1) * (1 - 2 * labels) for rate in (0.85, 0.9))
         found = balanced_accuracy(labels, after), paired_gain(labels, before, after)
         misses += [
-            not own["low"] <= truth <= own["high"] for own, truth in zip(found, (0.9, 0.05), strict=True)
+            not entry["low"] <= truth <= entry["high"]
+            for entry, truth in zip(found, (0.9, 0.05), strict=True)
         ]
     assert misses.max() <= 70
 
@@ -74,4 +84,4 @@ def test_intervals_cover_the_truth():
 def test_calibration_error():
     found = calibration(np.array([0.95, 0.95, 1.0, 0.55]), np.array([True, False, True, True]))
     assert found["error"] == pytest.approx((0.9 + 0.45) / 4)
-    assert [(own["from"], own["rows"]) for own in found["bins"]] == [(0.5, 1), (0.9, 3)]
+    assert [(entry["from"], entry["rows"]) for entry in found["bins"]] == [(0.5, 1), (0.9, 3)]

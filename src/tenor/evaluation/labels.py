@@ -17,7 +17,7 @@ from tenor.text.batches import as_text, text_list
 UNUSABLE = -1
 Scale = tuple[float, float]
 
-_MEANINGS = {name: code for code, name in enumerate(SENTIMENTS)} | {"skip": UNUSABLE}
+_CODES_BY_NAME = {name: code for code, name in enumerate(SENTIMENTS)} | {"skip": UNUSABLE}
 _WORDS = {
     POSITIVE: "positive|positives|pos|p|+|+ve|good|true|t|yes|y"
     "|like|liked|recommended|thumbs up|up|👍|promoter",
@@ -26,21 +26,23 @@ _WORDS = {
     NEUTRAL: "neutral|neutrals|neu|neut|neutr|ntr|ntrl",
     MIXED: "mixed|mix|passive",
 }
-_CODES = {word: code for code, words in _WORDS.items() for word in words.split("|")}
+_CODES_BY_WORD = {word: code for code, words in _WORDS.items() for word in words.split("|")}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SIGNS = str.maketrans({"_": " ", "\ufe0f": "", "−": "-"})
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?(?:e[-+]?\d{1,2})?")
-_DEGREE = re.compile(r"^(?:label |(?:very|extremely|strongly|somewhat|slightly|mostly) )(?=\D)|\.$")
-_COUNTS = {word: str(count) for count, word in enumerate(["zero", "one", "two", "three", "four", "five"])}
+_MODIFIERS = re.compile(r"^(?:label |(?:very|extremely|strongly|somewhat|slightly|mostly) )(?=\D)|\.$")
+_NUMBER_WORDS = {
+    word: str(count) for count, word in enumerate(["zero", "one", "two", "three", "four", "five"])
+}
 _RATING = re.compile(
     r"(?:rated )?([-+]?\d{1,9}(?:[.,]\d+)?)(?: ?stars?| ?[★⭐*])?"
     r"(?: ?(?:/|out of|of) ?([1-9]\d{0,2})(?:\.0)?)?(?: stars?)?"
 )
 _STAR_ROW = re.compile(r"([★⭐*]{1,10})(☆{0,9})")
 # A value rarer than this neither sets the scale nor stops the run; it is only reported.
-_STRAY = 0.01
+_STRAY_PROPORTION = 0.01
 # On a scale from 0 to 1, how far from its centre a rating is still middling: 3 of 5, or 5 or 6 of 10.
-_MIDDLING = 0.11
+_MIDDLE_HALF_WIDTH = 0.11
 
 
 class _Rating(NamedTuple):
@@ -61,7 +63,7 @@ class Labels:
         }
 
 
-def _plain(value: Any) -> str:
+def _normalize(value: Any) -> str:
     """So that 4, 4.0 and "4" are one label, as are "POS" and "pos"."""
     text = unicodedata.normalize("NFKC", as_text(value)).casefold().translate(_SIGNS)
     text = " ".join(text.split())
@@ -74,16 +76,18 @@ def _rating(value: str) -> _Rating | None:
     if stars := _STAR_ROW.fullmatch(value.replace(" ", "")):
         return _Rating(len(stars[1]), len(stars[0]) if stars[2] else None, True)
     first, _, rest = value.partition(" ")
-    if found := _RATING.fullmatch(f"{_COUNTS[first]} {rest}".strip() if first in _COUNTS else value):
+    if match := _RATING.fullmatch(
+        f"{_NUMBER_WORDS[first]} {rest}".strip() if first in _NUMBER_WORDS else value
+    ):
         return _Rating(
-            float(found[1].replace(",", ".")), float(found[2]) if found[2] else None, "star" in value
+            float(match[1].replace(",", ".")), float(match[2]) if match[2] else None, "star" in value
         )
     return None
 
 
-def _shown(counts: Mapping[str, int], most: int = 8) -> str:
-    common = Counter(counts).most_common(most)
-    more = f" and {len(counts) - most:,} more" if len(counts) > most else ""
+def _format_counts(counts: Mapping[str, int], limit: int = 8) -> str:
+    common = Counter(counts).most_common(limit)
+    more = f" and {len(counts) - limit:,} more" if len(counts) > limit else ""
     return ", ".join(f"{value[:30]!r} ({count:,})" for value, count in common) + more
 
 
@@ -91,7 +95,10 @@ def _guess_scale(ratings: dict[str, _Rating], counts: Counter[str]) -> Scale:
     values = np.repeat([rating.value for rating in ratings.values()], [counts[value] for value in ratings])
     if len(values) > 10 and (values > 10).sum() == 1:  # as a row of totals has
         values = values[values <= 10]
-    low, high = np.quantile(values, _STRAY, method="lower"), np.quantile(values, 1 - _STRAY, method="higher")
+    low, high = (
+        np.quantile(values, _STRAY_PROPORTION, method="lower"),
+        np.quantile(values, 1 - _STRAY_PROPORTION, method="higher"),
+    )
     if all(rating.in_stars for rating in ratings.values()) and 1 <= low <= high <= 5:
         return 1, 5
     if low == high:  # one value, perhaps with a few of another class
@@ -104,8 +111,9 @@ def _guess_scale(ratings: dict[str, _Rating], counts: Counter[str]) -> Scale:
         return 0, 1
     if -2 <= low < 0 and high == -low:
         return low, high
+    labels = _format_counts({value: counts[value] for value in ratings})
     raise LabelError(
-        f"The labels {_shown({value: counts[value] for value in ratings})} could be on more than one scale. "
+        f"The labels {labels} could be on more than one scale. "
         "Give the worst and the best with --scale, as in --scale "
         f"{low:g}..{max(high, low + 1):g} or --scale 1..5, "
         "or each label's meaning with --map, as in --map 2=positive. In Python, pass scale= or mapping=."
@@ -113,67 +121,75 @@ def _guess_scale(ratings: dict[str, _Rating], counts: Counter[str]) -> Scale:
 
 
 def _on_scale(value: float, worst: float, best: float) -> int:
-    place = (value - worst) / (best - worst)
-    if not 0 <= place <= 1:
+    position = (value - worst) / (best - worst)
+    if not 0 <= position <= 1:
         return UNUSABLE
-    if abs(place - 0.5) > _MIDDLING:
-        return POSITIVE if place > 0.5 else NEGATIVE
+    if abs(position - 0.5) > _MIDDLE_HALF_WIDTH:
+        return POSITIVE if position > 0.5 else NEGATIVE
     # The middle of three classes is neutral by custom; that of five stars usually weighs good against bad.
     return NEUTRAL if abs(best - worst) == 2 else MIXED
 
 
-def _meanings(counts: Counter[str], scale: Scale | None, mapping: Mapping[Any, str]) -> dict[str, int]:
+def _codes_by_value(counts: Counter[str], scale: Scale | None, mapping: Mapping[Any, str]) -> dict[str, int]:
     if not isinstance(mapping, Mapping):
         raise LabelError(
             f"A mapping is a dict, such as {{'gut': 'positive'}}; not a {type(mapping).__name__}."
         )
-    if wrong := [meaning for meaning in mapping.values() if _plain(meaning) not in _MEANINGS]:
-        raise LabelError(f"A label can mean {', '.join(_MEANINGS)}; not {wrong[0]!r}.")
+    if invalid := [name for name in mapping.values() if _normalize(name) not in _CODES_BY_NAME]:
+        raise LabelError(f"A label can mean {', '.join(_CODES_BY_NAME)}; not {invalid[0]!r}.")
     if scale is not None and (np.shape(scale) != (2,) or scale[0] == scale[1]):
         raise LabelError(f"A scale is the worst rating and the best, such as 1 and 5; not {scale!r}.")
-    meanings = {_plain(value): _MEANINGS[_plain(meaning)] for value, meaning in mapping.items()}
-    words = {value: _DEGREE.sub("", value) for value in counts if value not in meanings}
+    codes_by_value = {_normalize(value): _CODES_BY_NAME[_normalize(name)] for value, name in mapping.items()}
+    words = {value: _MODIFIERS.sub("", value) for value in counts if value not in codes_by_value}
     if "n" in words and any(word.startswith("neg") for word in words.values()):
         raise LabelError(
             "The label 'n' could be negative or neutral. Say which with --map, as in --map n=neutral."
         )
     if "+" not in words:  # alone, a dash marks an empty cell
-        meanings |= {value: UNUSABLE for value in words if value == "-"}
+        codes_by_value |= {value: UNUSABLE for value in words if value == "-"}
         words.pop("-", None)
-    meanings |= {value: _CODES[word] for value, word in words.items() if word in _CODES}
+    codes_by_value |= {value: _CODES_BY_WORD[word] for value, word in words.items() if word in _CODES_BY_WORD}
     ratings = {value: rating for value in words if len(value) < 40 and (rating := _rating(value))}
     for value, (points, best, _) in ratings.items():
         if best and best > 1:
-            meanings[value] = _on_scale(max(points, 1), 1, best)
+            codes_by_value[value] = _on_scale(max(points, 1), 1, best)
     bare = {value: rating for value, rating in ratings.items() if not rating.best}
     # A stray number among words is not a rating.
-    if bare and (scale or sum(counts[value] for value in bare) > _STRAY * counts.total()):
+    if bare and (scale or sum(counts[value] for value in bare) > _STRAY_PROPORTION * counts.total()):
         worst, best = scale or _guess_scale(bare, counts)
-        meanings |= {value: _on_scale(rating.value, worst, best) for value, rating in bare.items()}
-    return meanings
+        codes_by_value |= {value: _on_scale(rating.value, worst, best) for value, rating in bare.items()}
+    return codes_by_value
 
 
 def read_labels(cells: Any, scale: Scale | None = None, mapping: Mapping[Any, str] | None = None) -> Labels:
     """`scale` is the worst rating and the best. `mapping` gives labels' meanings, and has the last word."""
     written = text_list(cells)
-    plain = {cell: _plain(cell) for cell in set(written)}
-    counts = Counter(map(plain.__getitem__, written))
+    normalized = {cell: _normalize(cell) for cell in set(written)}
+    counts = Counter(map(normalized.__getitem__, written))
     missing = counts.pop("", 0)
-    meanings = _meanings(counts, scale, mapping or {})
-    unknown = Counter({value: count for value, count in counts.items() if value not in meanings})
+    codes_by_value = _codes_by_value(counts, scale, mapping or {})
+    unknown = Counter({value: count for value, count in counts.items() if value not in codes_by_value})
+    # A few unknown labels are left out. One that is common, or many together, stop the run.
+    total = counts.total()
     if unknown and (
-        max(unknown.values()) > max(_STRAY * 5 * counts.total(), 2) or unknown.total() > counts.total() / 5
+        max(unknown.values()) > max(_STRAY_PROPORTION * 5 * total, 2) or unknown.total() > total / 5
     ):
         raise LabelError(
-            f"What do the labels {_shown(unknown)} mean? Say with --map, as in "
-            f"--map '{unknown.most_common(1)[0][0][:30]}=positive'; a label can mean {', '.join(_MEANINGS)}. "
+            f"What do the labels {_format_counts(unknown)} mean? Say with --map, as in "
+            f"--map '{unknown.most_common(1)[0][0][:30]}=positive'; "
+            f"a label can mean {', '.join(_CODES_BY_NAME)}. "
             "In Python, pass mapping=."
         )
-    usable = {value: meanings[value] for value in counts if meanings.get(value, UNUSABLE) != UNUSABLE}
-    codes = {cell: usable.get(value, UNUSABLE) for cell, value in plain.items()}
-    in_order = sorted(usable, key=lambda value: ((_rating(value) or (0,))[0], value))
+    usable = {
+        value: codes_by_value[value] for value in counts if codes_by_value.get(value, UNUSABLE) != UNUSABLE
+    }
+    codes = {cell: usable.get(value, UNUSABLE) for cell, value in normalized.items()}
+    in_order = sorted(usable, key=lambda value: (rating.value if (rating := _rating(value)) else 0, value))
+    unusable = Counter({value: count for value, count in counts.items() if value not in usable})
+    if missing:
+        unusable[""] = missing
     return Labels(
         np.fromiter(map(codes.__getitem__, written), np.int8, len(written)),
         {value: SENTIMENTS[usable[value]] for value in in_order},
-        +Counter({value: count for value, count in counts.items() if value not in usable} | {"": missing}),
+        unusable,
     )

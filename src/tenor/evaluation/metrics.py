@@ -28,14 +28,14 @@ class Predictions(NamedTuple):
 
 
 def predictions_of(table: pa.Table) -> Predictions:
-    def places(column: str, values: tuple[str, ...]) -> Any:
+    def indices(column: str, values: tuple[str, ...]) -> Any:
         return pc.index_in(table[column], pa.array(values)).fill_null(-1).to_numpy()
 
     scores, confidences = (
         table[f"sentiment_{name}"].fill_null(0).to_numpy() for name in ("score", "confidence")
     )
     return Predictions(
-        places("sentiment", SENTIMENTS), scores, confidences, places("sentiment_stage", STAGES)
+        indices("sentiment", SENTIMENTS), scores, confidences, indices("sentiment_stage", STAGES)
     )
 
 
@@ -48,12 +48,15 @@ def proportion(flags: Array) -> Metrics | None:
 
 
 def wilson_interval(count: Any, rows: Any) -> Metrics | None:
-    """With Wilson's interval. None for no rows."""
+    """The proportion `count / rows`, with Wilson's score interval. None for no rows."""
     if not rows:
         return None
-    value, spread = count / rows, _Z**2 / rows
-    centre, reach = value + spread / 2, np.sqrt(spread * value * (1 - value) + spread**2 / 4)
-    return _estimate(value, max((centre - reach) / (1 + spread), 0), (centre + reach) / (1 + spread))
+    value, shrinkage = count / rows, _Z**2 / rows
+    centre = value + shrinkage / 2
+    half_width = np.sqrt(shrinkage * value * (1 - value) + shrinkage**2 / 4)
+    return _estimate(
+        value, max((centre - half_width) / (1 + shrinkage), 0), (centre + half_width) / (1 + shrinkage)
+    )
 
 
 def right_sign(labels: Array, scores: Array) -> Array:
@@ -63,13 +66,14 @@ def right_sign(labels: Array, scores: Array) -> Array:
 
 def balanced_accuracy(labels: Array, scores: Array) -> Metrics | None:
     """The mean of the two sides' recall. Its interval joins theirs (Newcombe 1998)."""
-    right = right_sign(labels, scores)
-    first, second = (proportion(right[labels == side]) for side in (POSITIVE, NEGATIVE))
-    if not first or not second:
+    correct = right_sign(labels, scores)
+    positive, negative = (proportion(correct[labels == side]) for side in (POSITIVE, NEGATIVE))
+    if not positive or not negative:
         return None
-    value = np.mean([right[labels == side].mean() for side in (POSITIVE, NEGATIVE)])
+    value = np.mean([correct[labels == side].mean() for side in (POSITIVE, NEGATIVE)])
     below, above = (
-        np.hypot(first[end] - first["value"], second[end] - second["value"]) / 2 for end in ("low", "high")
+        np.hypot(positive[end] - positive["value"], negative[end] - negative["value"]) / 2
+        for end in ("low", "high")
     )
     return _estimate(value, max(value - below, 0), min(value + above, 1))
 
@@ -80,54 +84,49 @@ def paired_gain(labels: Array, before: Array, after: Array) -> Metrics:
     sides = [changes[labels == side] for side in (POSITIVE, NEGATIVE)]
     value = float(np.mean([side.mean() for side in sides]))
     # Half a row won and half a row lost are added (Agresti and Min 2005), so that few rows prove little.
-    reach = _Z * np.sqrt(sum((side.var() + 1 / len(side)) / len(side) for side in sides)) / 2
-    return _estimate(value, max(value - reach, -1), min(value + reach, 1))
+    half_width = _Z * np.sqrt(sum((side.var() + 1 / len(side)) / len(side) for side in sides)) / 2
+    return _estimate(value, max(value - half_width, -1), min(value + half_width, 1))
 
 
-def calibration(confidences: Array, right: Array) -> Metrics:
+def calibration(confidences: Array, correct: Array) -> Metrics:
     """The expected calibration error, and the bins of confidence that it sums."""
-    places = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
+    indices = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
     bins = [
         {
-            "from": place / _BINS,
-            "rows": int(inside.sum()),
-            "confidence": round(float(confidences[inside].mean()), 4),
-            "right": round(float(right[inside].mean()), 4),
+            "from": index / _BINS,
+            "rows": int(in_bin.sum()),
+            "confidence": round(float(confidences[in_bin].mean()), 4),
+            "right": round(float(correct[in_bin].mean()), 4),
         }
-        for place in range(_BINS)
-        if (inside := places == place).any()
+        for index in range(_BINS)
+        if (in_bin := indices == index).any()
     ]
-    error = np.abs(np.bincount(places, confidences - right)).sum() / max(len(right), 1)
+    error = np.abs(np.bincount(indices, confidences - correct)).sum() / max(len(correct), 1)
     return {"error": round(float(error), 4), "bins": bins}
 
 
-def _coverage(confidences: Array, right: Array) -> list[Metrics]:
+def _coverage(confidences: Array, correct: Array) -> list[Metrics]:
     """The error left when only the most confident rows are kept."""
-    least: Any = (
-        np.unique(np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower")) if len(right) else []
-    )
-    return [
-        {"confidence": float(level), "share": round(float(kept.mean()), 4), "error": proportion(~right[kept])}
-        for level in least[::-1]
-        for kept in [confidences >= level]
-    ]
+    if not len(correct):
+        return []
+    thresholds = np.unique(np.quantile(confidences, 1 - np.array(_COVERAGES), method="lower"))
+    points = []
+    for threshold in thresholds[::-1]:
+        kept = confidences >= threshold
+        coverage, error = round(float(kept.mean()), 4), proportion(~correct[kept])
+        points.append({"confidence": float(threshold), "share": coverage, "error": error})
+    return points
 
 
-def _classes(labels: Array, given: Array) -> tuple[Array, dict[int, str]]:
-    """The answers as the labels' classes, and those classes' names."""
-    names, middles = (
-        dict(enumerate(SENTIMENTS)),
-        [code for code in (NEUTRAL, MIXED) if (labels == code).any()],
-    )
+def _classes(labels: Array, predicted: Array) -> tuple[Array, dict[int, str]]:
+    """The predicted sentiments as the labels' classes, and those classes' names."""
+    middles = [code for code in (NEUTRAL, MIXED) if (labels == code).any()]
     if len(middles) == 2:
-        return given, names
+        return predicted, dict(enumerate(SENTIMENTS))
     # Labels with one middle class, such as three stars, do not tell neutral from mixed.
     middle = middles[0] if middles else NEUTRAL
-    return np.where(given >= NEUTRAL, middle, given), {
-        POSITIVE: "positive",
-        NEGATIVE: "negative",
-        middle: "middle",
-    }
+    names = {POSITIVE: "positive", NEGATIVE: "negative", middle: "middle"}
+    return np.where(predicted >= NEUTRAL, middle, predicted), names
 
 
 def measure(labels: Array, answers: Predictions, mistakes: int = 10) -> Metrics:
@@ -135,45 +134,50 @@ def measure(labels: Array, answers: Predictions, mistakes: int = 10) -> Metrics:
     rows = np.flatnonzero(labels != UNUSABLE)
     labels, answers = labels[rows], Predictions(*(column[rows] for column in answers))
     polar, answered = labels < NEUTRAL, answers.sentiments >= 0
-    signed, (given, names) = right_sign(labels, answers.scores), _classes(labels, answers.sentiments)
-    right, rated = given == labels, answers.confidences > 0
-    wrong = np.flatnonzero(polar & answered & (given < NEUTRAL) & ~right)
+    sign_correct = right_sign(labels, answers.scores)
+    predicted, names = _classes(labels, answers.sentiments)
+    correct = predicted == labels
+    has_confidence = answers.confidences > 0
+    wrong = np.flatnonzero(polar & answered & (predicted < NEUTRAL) & ~correct)
     return {
         "rows": len(rows),
         "unanswered": int((~answered).sum()),
-        "accuracy": proportion(signed[polar]),
+        "accuracy": proportion(sign_correct[polar]),
         "balanced_accuracy": balanced_accuracy(labels, answers.scores),
         "classes": {
             name: {
                 "rows": int((labels == code).sum()),
-                "precision": proportion(right[given == code]),
-                "recall": proportion(right[labels == code]),
+                "precision": proportion(correct[predicted == code]),
+                "recall": proportion(correct[labels == code]),
             }
             for code, name in names.items()
             if (labels == code).any()
         },
         "confusion": {
             name: {
-                said: int((given[labels == code] == other).sum())
-                for other, said in (names | {-1: "none"}).items()
+                predicted_name: int((predicted[labels == code] == other).sum())
+                for other, predicted_name in (names | {-1: "none"}).items()
             }
             for code, name in names.items()
             if (labels == code).any()
         },
-        "calibration": calibration(answers.confidences[rated], right[rated]),
-        "coverage": _coverage(answers.confidences[rated], right[rated]),
+        "calibration": calibration(answers.confidences[has_confidence], correct[has_confidence]),
+        "coverage": _coverage(answers.confidences[has_confidence], correct[has_confidence]),
         "stages": {
-            name: {"share": round(float(own.mean()), 4), "accuracy": proportion(signed[own & polar])}
+            name: {
+                "share": round(float(in_stage.mean()), 4),
+                "accuracy": proportion(sign_correct[in_stage & polar]),
+            }
             for stage, name in enumerate(STAGES)
-            if (own := answers.stages == stage).any()
+            if (in_stage := answers.stages == stage).any()
         },
         "mistakes": [
             {
-                "row": int(rows[at]) + 1,
-                "label": SENTIMENTS[labels[at]],
-                "sentiment": SENTIMENTS[answers.sentiments[at]],
-                "confidence": float(answers.confidences[at]),
+                "row": int(rows[index]) + 1,
+                "label": SENTIMENTS[labels[index]],
+                "sentiment": SENTIMENTS[answers.sentiments[index]],
+                "confidence": float(answers.confidences[index]),
             }
-            for at in wrong[np.argsort(-answers.confidences[wrong], kind="stable")][:mistakes]
+            for index in wrong[np.argsort(-answers.confidences[wrong], kind="stable")][:mistakes]
         ],
     }

@@ -1,4 +1,4 @@
-"""Telling real differences from noise, when many are tested."""
+"""Significance tests, with a correction for multiple comparisons."""
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -9,20 +9,28 @@ ALPHA = 0.05
 
 
 def fisher(hits: Array, rows: Array, other_hits: Array, other_rows: Array) -> Array:
-    """Two-sided exact p-values, by doubling a tail, that two shares are the same. The arguments broadcast."""
+    """Fisher's exact test of two proportions: two-sided p-values, by doubling a tail. Arguments broadcast."""
     hits, rows, other_hits, other_rows = np.broadcast_arrays(hits, rows, other_hits, other_rows)
-    total, both = np.maximum(rows + other_rows, 1), hits + other_hits
-    expected = both * rows / total
+    total, total_hits = np.maximum(rows + other_rows, 1), hits + other_hits
+    expected = total_hits * rows / total
     # A difference within two standard errors can never pass, so it is not worth the exact sum.
-    far = (hits - expected) ** 2 > 4 * expected * (1 - rows / total) * (1 - both / total)
-    p_values, law = np.ones(hits.shape), hypergeom(total[far], both[far], rows[far])
-    p_values[far] = 2 * np.where(hits[far] > expected[far], law.sf(hits[far] - 1), law.cdf(hits[far]))
+    worth_testing = (hits - expected) ** 2 > 4 * expected * (1 - rows / total) * (1 - total_hits / total)
+    p_values, null = (
+        np.ones(hits.shape),
+        hypergeom(total[worth_testing], total_hits[worth_testing], rows[worth_testing]),
+    )
+    observed = hits[worth_testing]
+    p_values[worth_testing] = 2 * np.where(
+        observed > expected[worth_testing], null.sf(observed - 1), null.cdf(observed)
+    )
     return p_values.clip(max=1)
 
 
 def holm(p_values: Array) -> Array:
-    """Holm's correction: the chance that any of those flagged is noise is at most RISK."""
+    """Which tests are significant by Holm's method, at a family-wise error rate of ALPHA."""
     order = np.argsort(p_values, axis=None, kind="stable")
-    flags = np.empty(p_values.size, bool)
-    flags[order] = np.logical_and.accumulate(p_values.flat[order] * np.arange(p_values.size, 0, -1) <= ALPHA)
-    return flags.reshape(p_values.shape)
+    significant = np.empty(p_values.size, bool)
+    significant[order] = np.logical_and.accumulate(
+        p_values.flat[order] * np.arange(p_values.size, 0, -1) <= ALPHA
+    )
+    return significant.reshape(p_values.shape)
