@@ -30,16 +30,16 @@ def population(rows, overconfidence, random):
 
 
 def broken_bounds(scores, wrong, rows, bound, trials):
-    """How many calibrations on samples break each bound on all the rows, and the mean share answered."""
+    """How many calibrations on samples break each bound on all the rows, and the mean proportion answered."""
     random, breaks, answered = np.random.default_rng(1), np.zeros(2), []
     for _ in range(trials):
-        planning, own = np.split(random.integers(len(scores), size=rows), [rows // 10])
+        pilot, sample = np.split(random.integers(len(scores), size=rows), [rows // 10])
         kept = ~is_deferred(
-            scores, learn_then_test.bound_error(scores[planning], scores[own], wrong[own], bound, 9)
+            scores, learn_then_test.bound_error(scores[pilot], scores[sample], wrong[sample], bound, 9)
         )
         breaks[0] += (wrong & kept).sum() > bound * kept.sum()
         answered.append(kept.mean())
-        kept = ~is_deferred(scores, learn_then_test.bound_disagreement(scores[own], wrong[own], bound))
+        kept = ~is_deferred(scores, learn_then_test.bound_disagreement(scores[sample], wrong[sample], bound))
         breaks[1] += (wrong & kept).mean() > bound
     return breaks, np.mean(answered)
 
@@ -56,26 +56,26 @@ def test_bounds_hold_over_a_thousand_calibrations(rows, bound, overconfidence):
 
 
 def test_rows_needed():
-    assert [learn_then_test.fewest_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
+    assert [learn_then_test.min_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
         36,
         72,
         183,
         368,
     ]
-    assert [learn_then_test.comfortable_rows(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
+    assert [learn_then_test.rows_for_power(bound, 0.025) for bound in (0.1, 0.05, 0.02, 0.01)] == [
         114,
         258,
         650,
         1303,
     ]
-    assert learn_then_test.fewest_rows(0.01, 0.05) == 299
+    assert learn_then_test.min_rows(0.01, 0.05) == 299
 
 
-@pytest.mark.parametrize(("rows", "most"), [(1000, 4), (5000, 38), (20_000, 176)])
-def test_how_many_disagreements_pass(rows, most):
+@pytest.mark.parametrize(("rows", "max_count"), [(1000, 4), (5000, 38), (20_000, 176)])
+def test_how_many_disagreements_pass(rows, max_count):
     found = [
         learn_then_test.bound_disagreement(np.full(rows, 0.9), np.arange(rows) < count, 0.01)[0]
-        for count in (most, most + 1)
+        for count in (max_count, max_count + 1)
     ]
     assert found[0] == 0 and found[1] > 0.9
 
@@ -90,7 +90,7 @@ def reviews(count, seed=0):
     """Four in five are plain. The others are in jargon that only the costly model knows."""
     draw = random.Random(seed)
     stars = draw.choices([5, 1], k=count)
-    words = [draw.choice((JARGON if draw.random() < 0.2 else PLAIN)[own]) for own in stars]
+    words = [draw.choice((JARGON if draw.random() < 0.2 else PLAIN)[rating]) for rating in stars]
     return ["The {} and the {} are {}.".format(*draw.sample(THINGS, 2), word) for word in words], stars
 
 
@@ -111,16 +111,16 @@ def test_max_error_makes_a_queue(tmp_path):
     assert ((table["sentiment_score"].to_numpy() > 0) != (np.array(stars) == 5))[kept].mean() <= 0.02
 
 
-def test_max_disagreement_and_adapting():
-    texts, referred = reviews(2000, 1)[0], []
+def test_max_disagreement_and_fine_tuning():
+    texts, deferral_rates = reviews(2000, 1)[0], []
     for adapt in (False, True):
         model = tenor.calibrate(reviews(1500)[0], max_disagreement=0.02, second=costly, adapt=adapt)
         table = model.score(texts, second=costly)
         assert (
             (table["sentiment_score"].to_numpy() > 0) != (np.array(costly(texts)) == "positive")
         ).mean() <= 0.02
-        referred.append(table["sentiment_stage"].to_pylist().count("second") / len(texts))
-    assert referred[1] < 0.02 < referred[0] < 0.25
+        deferral_rates.append(table["sentiment_stage"].to_pylist().count("second") / len(texts))
+    assert deferral_rates[1] < 0.02 < deferral_rates[0] < 0.25
     assert (model.card["calibration"]["adapted_on"], model.card["calibration"]["rows"]) == (500, 1000)
 
 

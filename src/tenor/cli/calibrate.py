@@ -7,7 +7,7 @@ import typer
 
 from tenor.cli import options as o
 from tenor.cli import second_stage as s
-from tenor.cli.formatting import print_calibration
+from tenor.cli.formatting import print_thresholds
 from tenor.cli.labelled import LabelledOptions
 from tenor.cli.terminal import counted, progress, say
 from tenor.model.model import load
@@ -25,11 +25,12 @@ def calibrate(
     ] = None,
     max_disagreement: Annotated[
         float | None,
-        typer.Option(help="The share of all rows that may differ from the second stage's answer."),
+        typer.Option(help="The proportion of all rows that may differ from the second stage's answer."),
     ] = None,
-    budget: Annotated[float | None, typer.Option(help="The share of rows to forward.")] = None,
+    budget: Annotated[float | None, typer.Option(help="The proportion of rows to defer.")] = None,
     adapt: Annotated[
-        bool, typer.Option("--adapt", help="First adapt tenor to the second stage's answers, on other rows.")
+        bool,
+        typer.Option("--adapt", help="First fine-tune tenor on the second stage's answers, on other rows."),
     ] = False,
     sample: Annotated[
         int, typer.Option(min=1, help="The most rows to certify on, where there is a second stage.")
@@ -43,10 +44,11 @@ def calibrate(
     threads: o.ThreadsOption = None,
 ) -> None:
     """Choose which rows tenor answers itself, with a certified bound or within a budget."""
-    from tenor.risk_control.thresholds import Target, calibrate_model  # SciPy would slow the other commands
+    from tenor.risk_control.thresholds import Target, fit_thresholds  # SciPy would slow the other commands
     from tenor.training.train import Progress
 
-    sources, state, base, run = o.input_paths(files), Progress("Scoring"), load(model), Run()
+    sources, base = o.input_paths(files), load(model)
+    state, run = Progress("Scoring"), Run()
     target = Target(max_error, max_disagreement, budget, adapt, mode, sample, seed, threads)
     labelled = max_error is not None or reader.label is not None
     target.check(labelled, second is not None)
@@ -59,7 +61,7 @@ def calibrate(
         )
     table, labels = reader.read(sources) if labelled else (reader.read_texts(sources), None)
     with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
-        calibrated = calibrate_model(base, table.texts, labels, second, target, state, run)
+        calibrated = fit_thresholds(base, table.texts, labels, second, target, state, run)
     s.say_calls(second)
     if second and second.dry_run:
         return
@@ -69,7 +71,7 @@ def calibrate(
     if as_json:
         print(json.dumps(calibration, indent=2))
     else:
-        print_calibration(calibration)
+        print_thresholds(calibration)
     if failed := calibration["second_failed"]:
         rows = counted(failed, "row")
         say(f"The second stage failed on {rows}, which count as disagreements: {run.causes()}.")

@@ -1,4 +1,4 @@
-"""Figures and model cards as plain text."""
+"""Metrics and model cards as plain text."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ _VERDICTS = {
         "The new model is no better than always giving the commonest label. Check the labels, or add rows."
     ),
 }
-_SHOWN = 12
+_MAX_LISTED = 12
 
 
 def percent(estimate: Metrics | None, sign: str = "") -> str:
@@ -25,9 +25,9 @@ def percent(estimate: Metrics | None, sign: str = "") -> str:
     return f"{value}{' points' if sign else '%'} ({low} to {high})"
 
 
-def one_line(text: Any, most: int = 200) -> str:
-    words = " ".join(str(text)[: 4 * most].split())
-    return printable(words if len(words) <= most else words[: most - 1] + "…")
+def one_line(text: Any, max_length: int = 200) -> str:
+    words = " ".join(str(text)[: 4 * max_length].split())
+    return printable(words if len(words) <= max_length else words[: max_length - 1] + "…")
 
 
 def print_rows(title: str, rows: Iterable[Sequence[Any]]) -> None:
@@ -39,14 +39,14 @@ def print_rows(title: str, rows: Iterable[Sequence[Any]]) -> None:
     print()
 
 
-def _some(values: Sequence[str]) -> str:
-    return ", ".join(values if len(values) <= _SHOWN else [*values[: _SHOWN - 1], "…", values[-1]])
+def _abridged(values: Sequence[str]) -> str:
+    return ", ".join(values if len(values) <= _MAX_LISTED else [*values[: _MAX_LISTED - 1], "…", values[-1]])
 
 
 def say_labels(labels: Labels) -> None:
     for name, count in labels.counts().items():
-        values = [one_line(value, 30) for value, meant in labels.mapping.items() if meant == name]
-        say(f"  {name:<9}{count:>11,}  from {_some(values)}")
+        values = [one_line(value, 30) for value, sentiment in labels.mapping.items() if sentiment == name]
+        say(f"  {name:<9}{count:>11,}  from {_abridged(values)}")
     if labels.unusable:
         causes = [
             f"{repr(value[:30]) if value else 'no label'} ({count:,})"
@@ -54,15 +54,15 @@ def say_labels(labels: Labels) -> None:
         ]
         rows = [str(row + 1) for row in (labels.codes == UNUSABLE).nonzero()[0]]
         say(
-            f"Left out {counted(len(rows), 'row')}: {_some(causes)}. "
-            f"Counting from 1 below the header: {_some(rows)}."
+            f"Left out {counted(len(rows), 'row')}: {_abridged(causes)}. "
+            f"Counting from 1 below the header: {_abridged(rows)}."
         )
 
 
-def print_training(figures: Metrics) -> None:
-    sides = figures["before"], figures["after"]
+def print_training(metrics: Metrics) -> None:
+    sides = metrics["before"], metrics["after"]
     print_rows(
-        f"On {counted(figures['held_out_rows'], 'distinct held-out text')}, with 95% intervals",
+        f"On {counted(metrics['held_out_rows'], 'distinct held-out text')}, with 95% intervals",
         [
             ["", "before", "after"],
             *(
@@ -77,16 +77,16 @@ def print_training(figures: Metrics) -> None:
             ["rows without an answer", *(f"{side['unanswered']:,}" for side in sides)],
         ],
     )
-    print(f"{_VERDICTS[figures['verdict']]} Balanced accuracy: {percent(figures['gain'], '+')}.")
+    print(f"{_VERDICTS[metrics['verdict']]} Balanced accuracy: {percent(metrics['gain'], '+')}.")
 
 
-def print_evaluation(figures: Metrics) -> None:
+def print_evaluation(metrics: Metrics) -> None:
     print_rows(
-        f"{counted(figures['rows'], 'labelled row')}, {figures['unanswered']:,} "
+        f"{counted(metrics['rows'], 'labelled row')}, {metrics['unanswered']:,} "
         "without an answer; intervals are at 95%",
         [
-            ["accuracy, by the score's sign", percent(figures["accuracy"])],
-            ["balanced accuracy", percent(figures["balanced_accuracy"])],
+            ["accuracy, by the score's sign", percent(metrics["accuracy"])],
+            ["balanced accuracy", percent(metrics["balanced_accuracy"])],
         ],
     )
     print_rows(
@@ -94,12 +94,12 @@ def print_evaluation(figures: Metrics) -> None:
         [
             ["", "rows", "precision", "recall"],
             *(
-                [name, f"{own['rows']:,}", percent(own["precision"]), percent(own["recall"])]
-                for name, own in figures["classes"].items()
+                [name, f"{entry['rows']:,}", percent(entry["precision"]), percent(entry["recall"])]
+                for name, entry in metrics["classes"].items()
             ),
         ],
     )
-    confusion = figures["confusion"]
+    confusion = metrics["confusion"]
     print_rows(
         "Labels down, answers across",
         [
@@ -108,12 +108,12 @@ def print_evaluation(figures: Metrics) -> None:
         ],
     )
     print_rows(
-        f"Calibration: the expected error is {figures['calibration']['error']:.3f}",
+        f"Calibration: the expected error is {metrics['calibration']['error']:.3f}",
         [
             ["confidence", "right", "rows"],
             *(
-                [f"{own['confidence']:.1%}", f"{own['right']:.1%}", f"{own['rows']:,}"]
-                for own in figures["calibration"]["bins"]
+                [f"{entry['confidence']:.1%}", f"{entry['right']:.1%}", f"{entry['rows']:,}"]
+                for entry in metrics["calibration"]["bins"]
             ),
         ],
     )
@@ -122,8 +122,8 @@ def print_evaluation(figures: Metrics) -> None:
         [
             ["confidence from", "rows kept", "error"],
             *(
-                [f"{own['confidence']:.4f}", f"{own['share']:.1%}", percent(own["error"])]
-                for own in figures["coverage"]
+                [f"{entry['confidence']:.4f}", f"{entry['share']:.1%}", percent(entry["error"])]
+                for entry in metrics["coverage"]
             ),
         ],
     )
@@ -132,44 +132,44 @@ def print_evaluation(figures: Metrics) -> None:
         [
             ["", "share", "accuracy"],
             *(
-                [name, f"{own['share']:.1%}", percent(own["accuracy"])]
-                for name, own in figures["stages"].items()
+                [name, f"{entry['share']:.1%}", percent(entry["accuracy"])]
+                for name, entry in metrics["stages"].items()
             ),
         ],
     )
-    if figures["mistakes"]:
+    if metrics["mistakes"]:
         print_rows(
             "The most confident mistakes, which are often wrong labels",
             [
                 ["row", "label", "answer", "confidence", "text"],
                 *(
                     [
-                        own["row"],
-                        own["label"],
-                        own["sentiment"],
-                        f"{own['confidence']:.1%}",
-                        one_line(own["text"], 70),
+                        entry["row"],
+                        entry["label"],
+                        entry["sentiment"],
+                        f"{entry['confidence']:.1%}",
+                        one_line(entry["text"], 70),
                     ]
-                    for own in figures["mistakes"]
+                    for entry in metrics["mistakes"]
                 ),
             ],
         )
 
 
-def print_calibration(calibration: Metrics) -> None:
+def print_thresholds(calibration: Metrics) -> None:
+    """`calibration` is what `tenor.calibrate` leaves in a card under that key."""
     names = {
-        "referred": "forwarded",
+        "referred": "deferred",
         "error": "error on the rest",
         "disagreement": "disagreement",
         "accuracy": "accuracy of both",
         "expected_error": "error on the rest, by tenor's own estimate",
     }
-    shown = [name for name in names if name in calibration][:-1] or ["referred"]
-    shown += ["expected_error"] * (len(shown) == 1)
-    points = [
-        own
-        for _, own in sorted({own["referred"]: own for own in (*calibration["curve"], calibration)}.items())
-    ]
+    shown = [name for name in names if name in calibration and name != "expected_error"]
+    if shown == ["referred"]:  # nothing was measured against labels or a second stage
+        shown.append("expected_error")
+    by_rate = {point["referred"]: point for point in (*calibration["curve"], calibration)}
+    points = [by_rate[rate] for rate in sorted(by_rate)]
     print_rows(
         f"On {counted(calibration['rows'], 'row')}",
         [
@@ -177,13 +177,13 @@ def print_calibration(calibration: Metrics) -> None:
             *(
                 [
                     *("-" if point[name] is None else f"{point[name]:.2%}" for name in shown),
-                    "<- chosen" * (point is calibration),
+                    "<- chosen" if point is calibration else "",
                 ]
                 for point in points
             ),
         ],
     )
-    bound, share = f"{100 * calibration['target']:g}%", calibration["referred"]
+    bound, rate = f"{100 * calibration['target']:g}%", calibration["referred"]
     if calibration["wish"] == "max_error":
         print(
             f"With 95% confidence, the rows that tenor answers itself are wrong at most {bound} of the time."
@@ -192,13 +192,12 @@ def print_calibration(calibration: Metrics) -> None:
         print(
             f"With 95% confidence, the answers differ from the second stage's on at most {bound} of all rows."
         )
-    for side, least in zip(("positive", "negative"), calibration["least_scores"], strict=True):
-        if least > 1:
+    for side, threshold in zip(("positive", "negative"), calibration["least_scores"], strict=True):
+        if threshold > 1:
             print(
-                f"Nothing could be kept on the {side} side, so every "
-                f"row that tenor calls {side} is forwarded."
+                f"Nothing could be kept on the {side} side, so every row that tenor calls {side} is deferred."
             )
     print(
-        f"About {share:.1%} of rows are forwarded or noted as unsure, which "
-        f"saves {1 - share:.1%} of the calls or the reading."
+        f"About {rate:.1%} of rows are deferred or noted as unsure, which "
+        f"saves {1 - rate:.1%} of the calls or the reading."
     )
