@@ -68,31 +68,31 @@ def test_a_gpd_step_follows_finite_differences(likelihood, states):
         return np.logaddexp(0, error) if likelihood else expit(error)
 
     steps = model._steps(model._words([REVIEW]))
-    training = gpd.Training(
+    data = gpd.TrainingData(
         steps.counts.indices, steps.counts.indptr, steps.offsets, steps.links, np.array([0]), model._mixing
     )
     before = np.append(np.hstack([model.polarity_, model.reversal_]), model.transitions_)
     parameters = gpd.Parameters(before.copy(), *np.zeros((2, len(before))))
     found = gpd.descend(
-        training,
+        data,
         np.array([0]),
         3,
-        gpd.Settings(1.0, 0.7, likelihood, False),
+        gpd.GpdConfig(1.0, 0.7, likelihood, False),
         parameters,
-        gpd.new_scratch(training, model.transitions_),
+        gpd.new_scratch(data, model.transitions_),
     )
-    slopes = [(loss(before + nudge) - loss(before - nudge)) / 2e-5 for nudge in np.eye(len(before)) * 1e-5]
+    gradients = [(loss(before + step) - loss(before - step)) / 2e-5 for step in np.eye(len(before)) * 1e-5]
     assert found == pytest.approx(loss(before))
-    assert np.abs(slopes).max() > 0.01
-    np.testing.assert_allclose(before - parameters.values, slopes, atol=1e-7)
+    assert np.abs(gradients).max() > 0.01
+    np.testing.assert_allclose(before - parameters.values, gradients, atol=1e-7)
 
 
 def test_the_weights_are_averaged_over_all_updates(monkeypatch):
     history, descend = [], gpd.descend
 
-    def one_at_a_time(training, order, updates, settings, parameters, scratch):
-        for visit in range(len(order)):
-            descend(training, order[visit : visit + 1], updates + visit, settings, parameters, scratch)
+    def one_at_a_time(data, order, updates, config, parameters, scratch):
+        for position in range(len(order)):
+            descend(data, order[position : position + 1], updates + position, config, parameters, scratch)
             history.append(parameters.values.copy())
         return 0.0
 

@@ -17,7 +17,7 @@ RANDOM = np.random.default_rng(0)
 TEXTS = [" ".join(RANDOM.choice(THEMES[row % 3], 30)) for row in range(150)]
 
 
-def sampler(documents, words, topics, word_counts, learning):
+def sampler(documents, words, topics, word_counts, training):
     """Sweeps over the tokens, all starting in topic 0, and yields their topics after each."""
     width, size = -(-topics // 16) * 16, len(words)
     counts = (
@@ -25,7 +25,7 @@ def sampler(documents, words, topics, word_counts, learning):
         np.pad(word_counts, ((0, 0), (0, width - topics))).astype("f4"),
     )
     np.add.at(counts[0], (documents, 0), 1)
-    np.add.at(counts[1], (words, 0), learning)
+    np.add.at(counts[1], (words, 0), training)
     tokens = (
         np.array(documents, "i4"),
         np.array(words, "i4"),
@@ -34,8 +34,8 @@ def sampler(documents, words, topics, word_counts, learning):
     )
     chain = Chain(*tokens, counts[0].ravel(), counts[1].ravel(), width, 0.5, 0.1)
     totals = counts[1].sum(axis=0, dtype="f8")[:topics] + 0.1 * len(word_counts)
-    for turn in itertools.count():
-        sweep(chain, 0, size, turn, totals, learning, np.zeros(2 * width + 16, "f4"), np.empty(32, int))
+    for iteration in itertools.count():
+        sweep(chain, 0, size, iteration, totals, training, np.zeros(2 * width + 16, "f4"), np.empty(32, int))
         yield chain.topics.copy()
 
 
@@ -70,9 +70,9 @@ def test_planted_topics_are_found_and_inferred():
     model = LDATopics(3, sweeps=60).fit(TEXTS)
     assert sorted(map(sorted, model.top_words(6))) == sorted(map(sorted, THEMES))
     assert model.word_counts_.sum() == 150 * 30
-    shares = model.transform(["soup rice salt pan " * 5 + "unheard", ""])
-    assert "soup" in model.top_words(6)[shares[0].argmax()]
-    np.testing.assert_allclose(np.sort(shares), [np.array([0.5, 0.5, 20.5]) / 21.5, [1 / 3] * 3])
+    proportions = model.transform(["soup rice salt pan " * 5 + "unheard", ""])
+    assert "soup" in model.top_words(6)[proportions[0].argmax()]
+    np.testing.assert_allclose(np.sort(proportions), [np.array([0.5, 0.5, 20.5]) / 21.5, [1 / 3] * 3])
 
 
 def test_the_seed_decides_the_result_and_threads_and_neighbours_do_not():

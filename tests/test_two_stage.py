@@ -116,10 +116,10 @@ def test_tuned_thresholds_beat_every_other_pair(seed):
     first, second = random.random(100) < np.maximum(positive, 1 - positive), random.random(100) < 0.8
 
     def merit(thresholds):
-        hard = is_rejected(positive, *thresholds)
-        return np.where(hard, second, first).sum(), -hard.sum()
+        rejected = is_rejected(positive, *thresholds)
+        return np.where(rejected, second, first).sum(), -rejected.sum()
 
-    assert merit(tune_thresholds(positive, first, second, caution=0)) == max(
+    assert merit(tune_thresholds(positive, first, second, standard_errors=0)) == max(
         map(merit, itertools.product(np.arange(50, 101) / 100, repeat=2))
     )
 
@@ -127,7 +127,7 @@ def test_tuned_thresholds_beat_every_other_pair(seed):
 def test_tuning_ignores_a_gain_that_could_be_luck():
     positive = np.array([0.95] * 5 + [0.7] * 9)
     first, second = np.arange(14) < 10, np.arange(14) // 5 != 1
-    assert tune_thresholds(positive, first, second, caution=0)[0] == 0.7
+    assert tune_thresholds(positive, first, second, standard_errors=0)[0] == 0.7
     assert tune_thresholds(positive, first, second)[0] == 0.95
 
 

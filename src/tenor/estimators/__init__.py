@@ -3,6 +3,9 @@
 Nguyen, Nguyen and Pham (2013), "A Two-Stage Classifier for Sentiment Analysis".
 Sadamitsu, Sekine and Yamamoto (2008), "Sentiment analysis based on probabilistic models using
 inter-sentence information".
+
+A pickle names an estimator's module, its class and its instance attributes, private ones included, so none
+of those may be renamed.
 """
 
 from tenor.estimators.bag_of_words import BagOfWords

@@ -36,16 +36,14 @@ class BagOfWords(TakesText, TransformerMixin, BaseEstimator):
         _, labels = two_classes(y, len(texts))
         words = read_words(texts)
         hashes = frequent_words(words, len(texts), 1)
-        counts, chosen = (
-            count_matrix(words.texts, len(texts), words.hashes, hashes),
-            np.zeros(len(hashes), bool),
-        )
+        counts = count_matrix(words.texts, len(texts), words.hashes, hashes)
+        chosen = np.zeros(len(hashes), bool)
         for label in (0, 1):
             totals = (labels == label) @ counts
             top = np.argsort(-totals, kind="stable")[: self.words_per_class]
             chosen[top[totals[top] > 0]] = True
         self.vocabulary_, counts = hashes[chosen], counts[:, chosen]
-        self.words_ = words.spell(texts, self.vocabulary_)
+        self.words_ = words.surface_forms(texts, self.vocabulary_)
         self.idf_ = np.log(len(texts) / counts.getnnz(axis=0))
         self.mean_length_ = float(np.sqrt(self._weighted(counts).power(2).sum(axis=1)).mean())
         return self

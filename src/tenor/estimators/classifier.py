@@ -60,33 +60,36 @@ class TenorClassifier(TakesText, ClassifierMixin, BaseEstimator):
             )
         settings = Settings(self.base, self.from_scratch, self.balance, self.random_state, self.threads)
         self.model_ = train_model(text_list(X), labels, settings, Progress())
-        self.classes_, places = np.unique(y, return_inverse=True)
-        # Each sentiment's commonest class; the last entry, for UNUSABLE, is the commonest of all.
-        commonest = {
-            code: np.bincount(places[labels.codes == code]).argmax() for code in np.unique(labels.codes)
+        self.classes_, class_indices = np.unique(y, return_inverse=True)
+        modal_class = {
+            code: np.bincount(class_indices[labels.codes == code]).argmax()
+            for code in np.unique(labels.codes)
         }
-        middle = commonest.get(NEUTRAL, commonest.get(MIXED, UNUSABLE))
+        middle = modal_class.get(NEUTRAL, modal_class.get(MIXED, UNUSABLE))
+        # Each sentiment's commonest class; the last entry, for UNUSABLE, is the commonest of all.
+        # Pickles store this attribute by name, so it cannot be renamed.
         self._meant = np.array(
             [
-                *(commonest.get(code, middle) for code in (POSITIVE, NEGATIVE, NEUTRAL, MIXED)),
-                np.bincount(places).argmax(),
+                *(modal_class.get(code, middle) for code in (POSITIVE, NEGATIVE, NEUTRAL, MIXED)),
+                np.bincount(class_indices).argmax(),
             ]
         )
         return self
 
-    def _answers(self, X: Any) -> tuple[Array, Array]:
+    def _predict_indices(self, X: Any) -> tuple[Array, Array]:
+        """Each text's index in `classes_`, and its score."""
         check_is_fitted(self)
         sentiments, scores, _, _ = predictions_of(self.model_.score(text_list(X), self.mode, self.threads))
         by_sign = self._meant[np.where(scores > 0, POSITIVE, NEGATIVE)]
         return np.where(self._meant[sentiments] == UNUSABLE, by_sign, self._meant[sentiments]), scores
 
     def predict(self, X: Any) -> Array:
-        places = self._answers(X)[0]
-        return self.classes_[places]
+        class_indices, _ = self._predict_indices(X)
+        return self.classes_[class_indices]
 
     @available_if(_has_two_classes)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """(texts, 2). The probability of neutral and of mixed is shared out evenly."""
-        places, scores = self._answers(X)
-        second = 0.5 + np.where(places, 0.5, -0.5) * np.maximum(np.abs(scores), 1e-9)
-        return np.column_stack([1 - second, second])
+        class_indices, scores = self._predict_indices(X)
+        probabilities = 0.5 + np.where(class_indices, 0.5, -0.5) * np.maximum(np.abs(scores), 1e-9)
+        return np.column_stack([1 - probabilities, probabilities])

@@ -37,30 +37,32 @@ def two_classes(labels: Any, rows: int) -> tuple[Array, Array]:
     if len(codes) != rows:
         raise TenorError(f"There are {rows:,} rows but {len(codes):,} labels.")
     if len(classes) != 2:
-        found = dict(zip(classes[:10].tolist(), counts.tolist(), strict=False))
-        raise TenorError(f"This model needs exactly two labels, but there are {len(classes)}: {found}.")
+        class_counts = dict(zip(classes[:10].tolist(), counts.tolist(), strict=False))
+        raise TenorError(
+            f"This model needs exactly two labels, but there are {len(classes)}: {class_counts}."
+        )
     return classes, codes
 
 
 class Words(NamedTuple):
-    """The tokens of some texts, less punctuation."""
+    """The tokens of some texts, without punctuation."""
 
     corpus: Corpus
-    tokens: Array  # each word's place in the corpus
+    tokens: Array  # each word's index in the corpus
     hashes: Array
-    clauses: Array
-    texts: Array
+    clauses: Array  # the index of each word's clause
+    texts: Array  # and of its text
 
     def sentence_starts(self) -> Array:
         """For each clause, whether it opens a sentence."""
         return np.asarray(self.corpus.links != SAME_SENTENCE)
 
-    def spell(self, texts: list[str], hashes: Array) -> Array:
-        """Each key as it is first written, in lower case."""
+    def surface_forms(self, texts: list[str], hashes: Array) -> Array:
+        """Each hash's word as it is first written, in lower case."""
         seen, first = np.unique(self.hashes, return_index=True)
-        places = first[np.searchsorted(seen, hashes)]
-        starts, ends = self.corpus.starts[self.tokens[places]], self.corpus.ends[self.tokens[places]]
-        spans = zip(self.texts[places], starts, ends, strict=True)
+        indices = first[np.searchsorted(seen, hashes)]
+        starts, ends = self.corpus.starts[self.tokens[indices]], self.corpus.ends[self.tokens[indices]]
+        spans = zip(self.texts[indices], starts, ends, strict=True)
         return np.array([encode(texts[row])[start:end].decode().lower() for row, start, end in spans], object)
 
 
@@ -80,10 +82,10 @@ def count_matrix(rows: Array, size: int, hashes: Array, vocabulary: Array) -> sp
     return sparse.csr_matrix((np.ones(known.sum()), (rows[known], columns[known])), (size, len(vocabulary)))
 
 
-def frequent_words(words: Words, size: int, least: int) -> Array:
-    """The sorted keys of the words in `least` or more of the `size` texts."""
+def frequent_words(words: Words, size: int, min_df: int) -> Array:
+    """The sorted hashes of the words in `min_df` or more of the `size` texts."""
     hashes = np.unique(words.hashes)
-    frequent: Array = hashes[count_matrix(words.texts, size, words.hashes, hashes).getnnz(axis=0) >= least]
+    frequent: Array = hashes[count_matrix(words.texts, size, words.hashes, hashes).getnnz(axis=0) >= min_df]
     if not len(frequent):
-        raise TenorError(f"No word occurs in {least} texts or more. Lower min_df, or train on more texts.")
+        raise TenorError(f"No word occurs in {min_df} texts or more. Lower min_df, or train on more texts.")
     return frequent

@@ -12,7 +12,7 @@ from tenor.crf.batched import Posteriors, posteriors
 from tenor.errors import TenorError
 from tenor.estimators import gpd
 from tenor.estimators.documents import Words, frequent_words, read_words, two_classes
-from tenor.estimators.sentence_models import ChainClassifier, Steps, log_shares, make_steps
+from tenor.estimators.sentence_models import ChainClassifier, Steps, log_probabilities, make_steps
 from tenor.stages.fast.features import NEGATED
 from tenor.text.batches import encode, text_list
 from tenor.text.clauses import LINKS
@@ -78,8 +78,9 @@ class HCRFClassifier(ChainClassifier):
 
     @property
     def _mixing(self) -> Array:
-        own = np.array([1, 0, 0.5])[self._roles]
-        return np.array([np.column_stack([own, 1 - own]), np.column_stack([1 - own, own])])
+        """(label, state, polarity): the weight that a state gives each polarity's score."""
+        kept = np.array([1, 0, 0.5])[self._roles]
+        return np.array([np.column_stack([kept, 1 - kept]), np.column_stack([1 - kept, kept])])
 
     def _words(self, texts: list[str]) -> Words:
         words = read_words(texts)
@@ -94,22 +95,20 @@ class HCRFClassifier(ChainClassifier):
         return steps._replace(counts=steps.counts.sign())
 
     def _initial_values(self, steps: Steps, labels: Array, random: np.random.RandomState) -> None:
-        own = labels[steps.owners()]
-        self.polarity_ = log_shares(steps.counts.T @ np.eye(2)[own], 1)
-        shares = np.ones(self.n_states)
+        step_labels = labels[steps.text_indices()]
+        self.polarity_ = log_probabilities(steps.counts.T @ np.eye(2)[step_labels], 1)
         if self.init == "paper":
             # Eq. 9, with each text under its own label only; under both, the states would be equal.
-            by_state = np.einsum("tp,tsp->ts", steps.counts @ self.polarity_, self._mixing[own])
-            self.reversal_ = log_shares(steps.counts.T @ softmax(by_state, axis=1), 1)
+            by_state = np.einsum("tp,tsp->ts", steps.counts @ self.polarity_, self._mixing[step_labels])
+            self.reversal_ = log_probabilities(steps.counts.T @ softmax(by_state, axis=1), 1)
+            state_priors = np.ones(self.n_states)
         else:
-            self.reversal_, shares = (
-                np.zeros((len(self.polarity_), self.n_states)),
-                np.array([1, 0.01, 0.3])[self._roles],
-            )
+            self.reversal_ = np.zeros((len(self.polarity_), self.n_states))
+            state_priors = np.array([1, 0.01, 0.3])[self._roles]
         # Copies of a role would otherwise stay equal.
         self.reversal_[:, len(_ROLES) :] += random.normal(0, 0.05, self.reversal_[:, len(_ROLES) :].shape)
         links = LINKS if self.multiple_reversals else 1
-        self.transitions_ = np.tile(log_shares(shares, 0), (2, links, self.n_states + 1, 1))
+        self.transitions_ = np.tile(log_probabilities(state_priors, 0), (2, links, self.n_states + 1, 1))
 
     def fit(self, texts: Any, y: Any) -> Self:
         for name, choices in _CHOICES.items():
@@ -124,34 +123,31 @@ class HCRFClassifier(ChainClassifier):
         words = self._words(texts)
         self.vocabulary_ = frequent_words(words, len(texts), self.min_df)
         negated = np.isin(self.vocabulary_, words.hashes[words.hashes != words.corpus.hashes[words.tokens]])
-        self.words_ = np.where(negated, "not ", "").astype(object) + words.spell(texts, self.vocabulary_)
+        self.words_ = np.where(negated, "not ", "").astype(object) + words.surface_forms(
+            texts, self.vocabulary_
+        )
         steps = self._steps(words)
         self._initial_values(steps, labels, random)
 
-        training = gpd.Training(
+        data = gpd.TrainingData(
             steps.counts.indices, steps.counts.indptr, steps.offsets, steps.links, labels, self._mixing
         )
-        settings = gpd.Settings(
-            float(self.learning_rate),
-            float(self.steepness),
-            self.loss == "likelihood",
-            self.optimizer == "adagrad",
+        config = gpd.GpdConfig(
+            learning_rate=float(self.learning_rate),
+            steepness=float(self.steepness),
+            likelihood=self.loss == "likelihood",
+            adagrad=self.optimizer == "adagrad",
         )
         values = np.append(np.hstack([self.polarity_, self.reversal_]), self.transitions_)
-        parameters, scratch = (
-            gpd.Parameters(values, *np.zeros((2, len(values)))),
-            gpd.new_scratch(training, self.transitions_),
-        )
-        self.loss_curve_ = [
-            gpd.descend(
-                training, random.permutation(len(texts)), epoch * len(texts), settings, parameters, scratch
-            )
-            / len(texts)
-            for epoch in range(self.epochs)
-        ]
-        by_word, transitions = np.split(
-            values - parameters.lag / max(self.epochs * len(texts), 1), [-self.transitions_.size]
-        )
+        parameters = gpd.Parameters(values, np.zeros_like(values), np.zeros_like(values))
+        scratch = gpd.new_scratch(data, self.transitions_)
+        self.loss_curve_ = []
+        for epoch in range(self.epochs):
+            order = random.permutation(len(texts))
+            loss = gpd.descend(data, order, epoch * len(texts), config, parameters, scratch)
+            self.loss_curve_.append(loss / len(texts))
+        averaged = values - parameters.weighted_changes / max(self.epochs * len(texts), 1)
+        by_word, transitions = np.split(averaged, [-self.transitions_.size])
         self.polarity_, self.reversal_ = np.hsplit(by_word.reshape(len(self.vocabulary_), -1), [2])
         self.transitions_ = transitions.reshape(self.transitions_.shape)
         return self
@@ -164,9 +160,8 @@ class HCRFClassifier(ChainClassifier):
         ]
 
     def _joint_log_likelihood(self, texts: Any) -> Array:
-        return np.column_stack(
-            [chain.totals for chain in self._chains(self._steps(self._words(text_list(texts))))]
-        )
+        steps = self._steps(self._words(text_list(texts)))
+        return np.column_stack([chain.totals for chain in self._chains(steps)])
 
     def reversals(self, text: str) -> list[Reversal]:
         """One review's sentences, or clauses with `multiple_reversals`, given its predicted label."""
@@ -174,12 +169,12 @@ class HCRFClassifier(ChainClassifier):
         (text,) = text_list([text])
         steps = self._steps(words := self._words([text]))
         chain = max(self._chains(steps), key=lambda chain: chain.totals[0])
-        bounds, data = words.corpus.clauses[np.append(steps.opens, True)], encode(text)
+        bounds, utf8 = words.corpus.clauses[np.append(steps.opens, True)], encode(text)
         spans = zip(words.corpus.starts[bounds[:-1]], words.corpus.ends[bounds[1:] - 1], strict=True)
-        shares = chain.states @ (self._roles == _ROLES.index("reversal"))
+        probabilities = chain.states @ (self._roles == _ROLES.index("reversal"))
         return [
-            Reversal(data[start:end].decode(), float(share))
-            for (start, end), share in zip(spans, shares, strict=True)
+            Reversal(utf8[start:end].decode(), float(probability))
+            for (start, end), probability in zip(spans, probabilities, strict=True)
         ]
 
     def transition_table(self) -> dict[tuple[Any, str, str], float]:
@@ -197,12 +192,11 @@ class HCRFClassifier(ChainClassifier):
     def characteristic_words(self, count: int = 5) -> dict[Any, list[str]]:
         """The paper's table 3: the words that most favour each label, and each of the first two states."""
         check_is_fitted(self)
-        names, leads = (
-            [*self.classes_.tolist(), *_ROLES[:2]],
-            np.hstack([self.polarity_, self.reversal_[:, :2]]),
-        )
-        leads -= leads[:, [1, 0, 3, 2]]
+        names = [*self.classes_.tolist(), *_ROLES[:2]]
+        # Each weight's margin over the other of its pair.
+        pairs = self.polarity_, self.reversal_[:, :2]
+        margins = np.hstack([pair - pair[:, ::-1] for pair in pairs])
         return {
-            name: self.words_[np.argsort(-lead, kind="stable")[:count]].tolist()
-            for name, lead in zip(names, leads.T, strict=True)
+            name: self.words_[np.argsort(-margin, kind="stable")[:count]].tolist()
+            for name, margin in zip(names, margins.T, strict=True)
         }

@@ -9,14 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 from tenor._utils.arrays import Array
 from tenor.crf.batched import posteriors
 from tenor.estimators.documents import frequent_words, read_words, two_classes
-from tenor.estimators.sentence_models import ChainClassifier, Steps, log_shares, make_steps
+from tenor.estimators.sentence_models import ChainClassifier, Steps, log_probabilities, make_steps
 from tenor.text.batches import text_list
 
 
 class SentenceHMMClassifier(ChainClassifier):
     """One HMM for each label, whose states emit whole sentences word by word (eq. 1), trained by EM.
 
-    EM stops after `max_iter` rounds, or when one adds less than `tol` to the log likelihood per word.
+    EM stops after `max_iter` iterations, or when one adds less than `tol` to the log likelihood per word.
     `smoothing` is added to each word's count in each state. With one state this is Naive Bayes.
 
     After `fit`, `emissions_` is (2, words, n_states) and `transitions_` is (2, n_states + 1, n_states),
@@ -42,12 +42,12 @@ class SentenceHMMClassifier(ChainClassifier):
 
     def _fit_one(self, steps: Steps, random: np.random.RandomState) -> tuple[Array, Array, list[float]]:
         # Each sentence starts mostly in one state, since states that start alike stay alike.
-        states = random.dirichlet(np.full(self.n_states, 0.1), len(steps.links))
+        marginals = random.dirichlet(np.full(self.n_states, 0.1), len(steps.links))
         counts, history = np.zeros((1, self.n_states + 1, self.n_states)), []
         for _ in range(self.max_iter):
-            emissions = log_shares(steps.counts.T @ states, self.smoothing)
-            transitions = log_shares(counts, self.smoothing, axis=2)
-            totals, states, counts = posteriors(
+            emissions = log_probabilities(steps.counts.T @ marginals, self.smoothing)
+            transitions = log_probabilities(counts, self.smoothing, axis=2)
+            totals, marginals, counts = posteriors(
                 steps.counts @ emissions, steps.offsets, steps.links, transitions
             )
             history.append(float(totals.sum() / max(steps.counts.sum(), 1)))
@@ -83,9 +83,10 @@ class SentenceHMMClassifier(ChainClassifier):
             for emissions, transitions in zip(self.emissions_, self.transitions_, strict=True)
         ]
         words = np.bincount(
-            steps.owners(), np.asarray(steps.counts.sum(axis=1)).ravel(), len(steps.offsets) - 1
+            steps.text_indices(), np.asarray(steps.counts.sum(axis=1)).ravel(), len(steps.offsets) - 1
         )
         return np.column_stack(totals), words
 
     def _joint_log_likelihood(self, texts: Any) -> Array:
-        return np.asarray(self.log_likelihood(texts)[0] + np.log(self.priors_))
+        log_likelihoods, _ = self.log_likelihood(texts)
+        return np.asarray(log_likelihoods + np.log(self.priors_))

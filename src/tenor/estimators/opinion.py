@@ -1,4 +1,4 @@
-"""DiffPosNeg (Nguyen et al., section 2): positive phrases less negative ones, by a lexicon and rules."""
+"""DiffPosNeg (Nguyen et al., section 2): positive phrases minus negative ones, by a lexicon and rules."""
 
 from functools import cache
 from importlib.resources import files
@@ -28,22 +28,22 @@ _WASTE = "waste garbage smoke fumes pollution"
 _RESOURCE_WINDOW = 4
 
 
-def _extend(phrases: Array, hashes: Array) -> Array:
+def _extend_hashes(phrases: Array, hashes: Array) -> Array:
     return np.asarray(phrases * 0x1E3779B97F4A7C15 + hashes)
 
 
 @cache
 def _lexicon() -> list[tuple[Array, Array]]:
-    """For entries of 1, 2, ... tokens ("top-notch" is three), their sorted keys and their polarities."""
+    """For entries of 1, 2, ... tokens ("top-notch" is three), their sorted hashes and their polarities."""
     lines = files("tenor.estimators").joinpath("opinion_lexicon.txt").read_text("utf-8").splitlines()
     entries = [line.split() for line in lines if not line.startswith("#")]
     corpus = scan_corpus([word for _, word in entries], english_scanner())
     bounds, signs = corpus.clauses[corpus.texts], np.array([int(sign + "1") for sign, _ in entries])
     phrases, by_length = np.zeros(len(entries), np.int64), []
     for length in range(1, np.diff(bounds).max() + 1):
-        phrases = _extend(phrases, corpus.hashes[bounds[:-1] + length - 1])
-        hashes, places = np.unique(phrases[np.diff(bounds) == length], return_inverse=True)
-        by_length.append((hashes, np.sign(np.bincount(places, signs[np.diff(bounds) == length]))))
+        phrases = _extend_hashes(phrases, corpus.hashes[bounds[:-1] + length - 1])
+        hashes, indices = np.unique(phrases[np.diff(bounds) == length], return_inverse=True)
+        by_length.append((hashes, np.sign(np.bincount(indices, signs[np.diff(bounds) == length]))))
     return by_length
 
 
@@ -51,12 +51,12 @@ def _word_polarities(corpus: Corpus) -> Array:
     """Each token's polarity. An entry counts at its first token, and hides any entry inside it."""
     polarities, phrases = np.zeros(len(corpus.hashes)), np.zeros_like(corpus.hashes)
     for length, (hashes, signs) in enumerate(_lexicon(), 1):
-        phrases = _extend(phrases, np.roll(corpus.hashes, 1 - length))
-        places = indices_in(hashes, phrases)
-        starts = np.flatnonzero(places >= 0)
+        phrases = _extend_hashes(phrases, np.roll(corpus.hashes, 1 - length))
+        indices = indices_in(hashes, phrases)
+        starts = np.flatnonzero(indices >= 0)
         starts = starts[corpus.starts[starts + length - 1] >= corpus.starts[starts]]  # within one text
         polarities[starts[:, None] + np.arange(length)] = 0
-        polarities[starts] = signs[places[starts]]
+        polarities[starts] = signs[indices[starts]]
     return polarities
 
 
@@ -72,14 +72,14 @@ class _Cues:
 
     def after(self, cues: Array, window: int) -> Array:
         """How many cues stand within `window` tokens before each token, with no pause between."""
-        found = np.zeros(len(cues), np.int8)
-        for back in range(1, window + 1):
-            found[back:] += cues[:-back] & (self.phrases[back:] == self.phrases[:-back])
-        return found
+        counts = np.zeros(len(cues), np.int8)
+        for distance in range(1, window + 1):
+            counts[distance:] += cues[:-distance] & (self.phrases[distance:] == self.phrases[:-distance])
+        return counts
 
 
 class DiffPosNeg(TakesText, TransformerMixin, BaseEstimator):
-    """One column: a text's positive phrases less its negative ones. It learns nothing.
+    """One column: a text's positive phrases minus its negative ones. It learns nothing.
 
     Words take their polarity from Hu and Liu's lexicon. Then Liu's (2010) rules apply: negation or
     decrease within `negation_window` tokens flips a word; excess ("too long") is negative; using a
@@ -102,27 +102,26 @@ class DiffPosNeg(TakesText, TransformerMixin, BaseEstimator):
         corpus = scan_corpus(text_list(texts), english_scanner())
         cues, polarities = _Cues(corpus), _word_polarities(corpus)
         polarities[(cues.after(cues.at(_EXCESS), 1) > 0) & (corpus.kinds == kinds.WORD)] = -1
-        flow = cues.after(cues.at(_PRODUCE), _RESOURCE_WINDOW) - cues.after(
-            cues.at(_CONSUME), _RESOURCE_WINDOW
-        )
-        yields = np.sign(flow) * (1 * cues.at(_RESOURCES) - cues.at(_WASTE))
-        polarities = np.where(yields != 0, yields, polarities)
+        produced = cues.after(cues.at(_PRODUCE), _RESOURCE_WINDOW)
+        consumed = cues.after(cues.at(_CONSUME), _RESOURCE_WINDOW)
+        desirability = cues.at(_RESOURCES).astype(int) - cues.at(_WASTE)
+        resource_polarities = np.sign(produced - consumed) * desirability
+        polarities = np.where(resource_polarities != 0, resource_polarities, polarities)
 
         not_only = cues.at("not") & np.roll(cues.at("only just"), -1)
-        flips = cues.after(
-            (corpus.kinds == kinds.NEGATOR) & ~not_only | cues.at(_DECREASE), self.negation_window
-        )
+        shifters = ((corpus.kinds == kinds.NEGATOR) & ~not_only) | cues.at(_DECREASE)
+        flips = cues.after(shifters, self.negation_window)
         polarities[flips % 2 == 1] *= -1
 
         def by_clause(values: Array) -> Array:
             return np.diff(np.append(0, values.cumsum())[corpus.clauses])
 
-        scores, silent = by_clause(polarities), by_clause(polarities != 0) == 0
+        scores, no_opinion = by_clause(polarities), by_clause(polarities != 0) == 0
         second = np.flatnonzero(corpus.links == SAME_SENTENCE)
         second = second[by_clause(not_only)[second - 1] == 0]
         signs = np.sign(scores)
         for clause, neighbour in ((second, second - 1), (second - 1, second)):
-            scores[clause] -= silent[clause] * signs[neighbour]
+            scores[clause] -= no_opinion[clause] * signs[neighbour]
         return np.diff(np.append(0, scores.cumsum())[corpus.texts])[:, None]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

@@ -9,18 +9,19 @@ _GRID = np.arange(100, 49, -1) / 100
 
 
 def tune_thresholds(
-    positive: Array, first_right: Array, second_right: Array, caution: float = 1.0
+    p_positive: Array, first_correct: Array, second_correct: Array, standard_errors: float = 1.0
 ) -> tuple[float, float]:
     """The thresholds, in steps of 0.01, at which the first stage gains most rows over the second.
 
-    Each gain counts `caution` standard errors less, since on a few hundred rows the largest is mostly
-    luck. Among equals, the thresholds that reject fewest rows win.
+    Each gain is lowered by `standard_errors`, since on a few hundred rows the largest is mostly
+    noise. Among equals, the thresholds that reject fewest rows win.
     """
-    gain = first_right.astype(int) - second_right
-    accepted = np.array([~is_rejected(positive, level, level) for level in _GRID])
-    best = []
-    for side in (positive >= 0.5, positive < 0.5):
+    gain = first_correct.astype(int) - second_correct
+    accepted = np.array([~is_rejected(p_positive, threshold, threshold) for threshold in _GRID])
+
+    def best_threshold(side: Array) -> float:
         rows = accepted & side
-        merits = rows @ (gain + 1e-3 / len(gain)) - caution * np.sqrt(rows @ np.abs(gain))
-        best.append(float(_GRID[merits.argmax()]))  # the strictest of those that accept the same rows
-    return best[0], best[1]
+        lower_bounds = rows @ (gain + 1e-3 / len(gain)) - standard_errors * np.sqrt(rows @ np.abs(gain))
+        return float(_GRID[lower_bounds.argmax()])  # the strictest of those that accept the same rows
+
+    return best_threshold(p_positive >= 0.5), best_threshold(p_positive < 0.5)

@@ -20,15 +20,19 @@ class Steps(NamedTuple):
     links: Array
     opens: Array  # for each clause, whether it opens a step
 
-    def owners(self) -> Array:
+    def text_indices(self) -> Array:
+        """Each step's text."""
         return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
 
 
 def make_steps(words: Words, vocabulary: Array, by_clause: bool = False) -> Steps:
     opens = words.sentence_starts() | by_clause
-    before = np.append(0, opens.cumsum())
-    counts = count_matrix(before[words.clauses + 1] - 1, before[-1], words.hashes, vocabulary)
-    return Steps(counts, before[words.corpus.texts], words.corpus.links[opens] * np.uint8(by_clause), opens)
+    steps_before = np.append(0, opens.cumsum())
+    counts = count_matrix(steps_before[words.clauses + 1] - 1, steps_before[-1], words.hashes, vocabulary)
+    links = words.corpus.links[opens]
+    return Steps(
+        counts, steps_before[words.corpus.texts], links if by_clause else np.zeros_like(links), opens
+    )
 
 
 class ChainClassifier(TakesText, ClassifierMixin, BaseEstimator):
@@ -53,6 +57,7 @@ class ChainClassifier(TakesText, ClassifierMixin, BaseEstimator):
         return self.classes_[is_second.astype(int)]
 
 
-def log_shares(counts: Array, smoothing: float, axis: int = 0) -> Array:
+def log_probabilities(counts: Array, smoothing: float, axis: int = 0) -> Array:
+    """Counts normalised along `axis`, with additive smoothing."""
     smoothed = counts + smoothing
     return np.asarray(np.log(smoothed / smoothed.sum(axis=axis, keepdims=True)))

@@ -22,7 +22,7 @@ from tenor.text.hashing import indices_in
 # Texts and words are each cut into this many groups, however many threads there are. Cells that share
 # neither can be sampled side by side, so the result does not depend on the threads.
 _GROUPS = 4
-# Tokens of this many texts take turns, which lets the CPU work on several draws at once.
+# Tokens of this many texts are interleaved, which lets the CPU work on several draws at once.
 _INTERLEAVED = 32
 _TEXTS_AT_ONCE = 64
 
@@ -36,11 +36,11 @@ def _scratch(chain: Chain) -> tuple[Array, Array]:
 
 
 class LDATopics(TakesText, TransformerMixin, BaseEstimator):
-    """Each text's topic shares, (texts, n_topics), by collapsed Gibbs sampling as in JGibbLDA.
+    """Each text's topic proportions, (texts, n_topics), by collapsed Gibbs sampling as in JGibbLDA.
 
     A new text loses its unknown words and gets `inference_sweeps` sweeps against frozen topics, so its
-    shares depend on no other text. To train on unlabelled text and then use the topics in a pipeline,
-    wrap the fitted transformer in scikit-learn's `FrozenEstimator`.
+    proportions depend on no other text. To train on unlabelled text and then use the topics in a
+    pipeline, wrap the fitted transformer in scikit-learn's `FrozenEstimator`.
 
     After `fit`, `word_counts_` is (words, n_topics), for the words in `words_`.
     """
@@ -69,23 +69,30 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
     def _chain(self, texts: list[str], documents: Array, words: Array, seed: int) -> tuple[Chain, Array]:
         """Known words with random topics, in the order of sampling, and where each cell of tokens starts."""
         documents, words = documents[words >= 0], words[words >= 0]
-        places = np.arange(len(words)) - np.searchsorted(documents, documents)
+        positions = np.arange(len(words)) - np.searchsorted(documents, documents)
         text_seeds = np.array([zlib.crc32(encode(text), seed) for text in texts], np.int64)
-        seeds = (text_seeds[documents] << 31 | places) * 0x2545F4914F6CDD1D
+        seeds = (text_seeds[documents] << 31 | positions) * 0x2545F4914F6CDD1D
         cells = documents * _GROUPS // len(texts) * _GROUPS + words % _GROUPS
         # Within a cell: the first word of each of some texts, then the second of each, and so on.
         order = np.argsort(cells, kind="stable")
         runs = (cells * len(texts) + documents)[order]
-        turns = np.arange(len(order)) - np.searchsorted(runs, runs)
-        order = order[np.lexsort((turns, documents[order] // _INTERLEAVED, cells[order]))]
-        documents, words, seeds = (
-            documents[order].astype(np.int32),
-            words[order].astype(np.int32),
-            seeds[order],
+        ranks = np.arange(len(order)) - np.searchsorted(runs, runs)
+        order = order[np.lexsort((ranks, documents[order] // _INTERLEAVED, cells[order]))]
+        documents, words = documents[order].astype(np.int32), words[order].astype(np.int32)
+        seeds = seeds[order]
+        topics = ((seeds >> 32) % self.n_topics).astype(np.int16)
+        width = self.n_topics + -self.n_topics % LANES  # padded to a multiple of LANES
+        chain = Chain(
+            documents,
+            words,
+            seeds,
+            topics,
+            document_counts=_counts(documents, len(texts), topics, width),
+            word_counts=np.empty(0, np.float32),  # the caller sets them
+            width=width,
+            alpha=float(self.alpha),
+            beta=float(self.beta),
         )
-        topics, width = ((seeds >> 32) % self.n_topics).astype(np.int16), -(-self.n_topics // LANES) * LANES
-        counts = _counts(documents, len(texts), topics, width), np.empty(0, np.float32)
-        chain = Chain(documents, words, seeds, topics, *counts, width, float(self.alpha), float(self.beta))
         return chain, np.searchsorted(cells[order], np.arange(_GROUPS**2 + 1))
 
     def fit(self, texts: Any, y: Any = None, on_sweep: Callable[[int], None] | None = None) -> Self:
@@ -94,28 +101,28 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
         for name in ("alpha", "beta"):
             check_scalar(getattr(self, name), name, (int, float), min_val=1e-6, max_val=1e6)
         texts = text_list(texts)
-        found = read_words(texts)
+        words = read_words(texts)
         self.seed_ = int(check_random_state(self.random_state).randint(1 << 31))
-        self.vocabulary_ = frequent_words(found, len(texts), self.min_df)
-        self.words_ = found.spell(texts, self.vocabulary_)
-        chain, cells = self._chain(texts, found.texts, indices_in(self.vocabulary_, found.hashes), self.seed_)
+        self.vocabulary_ = frequent_words(words, len(texts), self.min_df)
+        self.words_ = words.surface_forms(texts, self.vocabulary_)
+        chain, cells = self._chain(texts, words.texts, indices_in(self.vocabulary_, words.hashes), self.seed_)
         chain = chain._replace(
             word_counts=_counts(chain.words, len(self.vocabulary_), chain.topics, chain.width)
         )
         totals = np.bincount(chain.topics, minlength=self.n_topics) + len(self.vocabulary_) * chain.beta
 
-        def change_in_totals(turn: int, cell: int) -> Array:
-            own = totals.copy()
-            sweep(chain, cells[cell], cells[cell + 1], turn, own, True, *_scratch(chain))
-            return np.asarray(np.rint(own - totals))
+        def change_in_totals(iteration: int, cell: int) -> Array:
+            local_totals = totals.copy()
+            sweep(chain, cells[cell], cells[cell + 1], iteration, local_totals, True, *_scratch(chain))
+            return np.asarray(np.rint(local_totals - totals))
 
         with ThreadPoolExecutor(min(thread_count(self.threads), _GROUPS)) as pool:
-            for turn in range(self.sweeps):
+            for iteration in range(self.sweeps):
                 for shift in range(_GROUPS):
                     diagonal = [group * _GROUPS + (group + shift) % _GROUPS for group in range(_GROUPS)]
-                    totals += sum(list(pool.map(partial(change_in_totals, turn), diagonal)))
+                    totals += sum(list(pool.map(partial(change_in_totals, iteration), diagonal)))
                 if on_sweep:
-                    on_sweep(turn + 1)
+                    on_sweep(iteration + 1)
         self.word_counts_ = chain.word_counts.reshape(-1, chain.width)[:, : self.n_topics].astype(np.int32)
         return self
 
@@ -129,11 +136,11 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
 
         def infer(start: int) -> Array:
             batch = texts[start : start + _TEXTS_AT_ONCE]
-            found = read_words(batch)
-            chain, _ = self._chain(batch, found.texts, indices_in(self.vocabulary_, found.hashes), self.seed_)
+            words = read_words(batch)
+            chain, _ = self._chain(batch, words.texts, indices_in(self.vocabulary_, words.hashes), self.seed_)
             chain, scratch = chain._replace(word_counts=word_counts), _scratch(chain)
-            for turn in range(self.inference_sweeps):
-                sweep(chain, 0, len(chain.words), turn, totals, False, *scratch)
+            for iteration in range(self.inference_sweeps):
+                sweep(chain, 0, len(chain.words), iteration, totals, False, *scratch)
             return chain.document_counts.reshape(len(batch), -1)[:, : self.n_topics]
 
         parts = ordered_map(infer, range(0, len(texts), _TEXTS_AT_ONCE), thread_count(self.threads))

@@ -47,8 +47,8 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
     `thresholds` is (τ1, τ2), for texts that the first stage calls `classes_[1]` and `classes_[0]`. If None,
     they are tuned on a development set: the one given to `fit`, or else `development` of the rows.
 
-    `first_share` turns on section 3.4: the first stage learns from that share of the rows, and the second
-    from those of the rest that the first rejects. It needs `thresholds`.
+    `first_share` turns on section 3.4: the first stage learns from that proportion of the rows, and the
+    second from those of the rest that the first rejects. It needs `thresholds`.
     """
 
     def __init__(
@@ -75,15 +75,15 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def _split(
-        self, texts: Array, labels: Array, share: float
+        self, texts: Array, labels: Array, proportion: float
     ) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-        parts = train_test_split(
-            texts, labels, test_size=share, stratify=labels, random_state=self.random_state
+        main_texts, aside_texts, main_labels, aside_labels = train_test_split(
+            texts, labels, test_size=proportion, stratify=labels, random_state=self.random_state
         )
-        return (parts[0], parts[2]), (parts[1], parts[3])
+        return (main_texts, main_labels), (aside_texts, aside_labels)
 
     def fit(self, texts: Any, y: Any, aside: Any = None) -> Self:
-        """`aside` is (texts, labels) to use in place of a random share of the rows.
+        """`aside` is (texts, labels) to use in place of a random part of the rows.
 
         They are the development set or, with `first_share`, what the first stage learns from.
         """
@@ -99,9 +99,10 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
         self.classes_, codes = two_classes(y, len(texts))
         labels = self.classes_[codes]
         if aside is not None:
-            aside = np.array(text_list(aside[0]), object), np.asarray(aside[1])
+            aside_texts, aside_labels = np.array(text_list(aside[0]), object), np.asarray(aside[1])
         elif self.thresholds is None or self.first_share is not None:
-            (texts, labels), aside = self._split(texts, labels, self.first_share or self.development)
+            proportion = self.first_share or self.development
+            (texts, labels), (aside_texts, aside_labels) = self._split(texts, labels, proportion)
 
         paper_features = make_union(
             DiffPosNeg(), BagOfWords(), *([] if self.topics is None else [self.topics])
@@ -113,9 +114,9 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
             WekaSVM() if self.second is None else self.second, self.second_features, paper_features
         )
         if self.first_share is not None:
-            self.first_.fit(*aside)
-            hard = is_rejected(self._first_positive(texts), *self.thresholds)
-            texts, labels = texts[hard], labels[hard]
+            self.first_.fit(aside_texts, aside_labels)
+            rejected = is_rejected(self._first_p_positive(texts), *self.thresholds)
+            texts, labels = texts[rejected], labels[rejected]
             if len(set(labels)) < 2:
                 raise TenorError(
                     f"The first stage rejects {len(labels)} rows, not of both labels. Raise the thresholds."
@@ -126,16 +127,15 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
         self.second_rows_ = len(texts)
 
         if self.thresholds is None:
-            positive = self._first_positive(aside[0])
-            first_right = self.classes_[(positive >= 0.5).astype(int)] == aside[1]
-            self.thresholds_ = tune_thresholds(
-                positive, first_right, self.second_.predict(aside[0]) == aside[1]
-            )
+            p_positive = self._first_p_positive(aside_texts)
+            first_correct = self.classes_[(p_positive >= 0.5).astype(int)] == aside_labels
+            second_correct = self.second_.predict(aside_texts) == aside_labels
+            self.thresholds_ = tune_thresholds(p_positive, first_correct, second_correct)
         else:
             self.thresholds_ = float(self.thresholds[0]), float(self.thresholds[1])
         return self
 
-    def _first_positive(self, texts: Array) -> Array:
+    def _first_p_positive(self, texts: Array) -> Array:
         if hasattr(self.first_, "predict_proba"):
             return np.asarray(self.first_.predict_proba(texts)[:, 1])
         return np.asarray(expit(self.first_.decision_function(texts)))
@@ -144,11 +144,12 @@ class TwoStageClassifier(TakesText, ClassifierMixin, BaseEstimator):
         """Each text's label, and which stage gave it: "first" or "second"."""
         check_is_fitted(self)
         texts = np.array(text_list(texts), object)
-        positive = self._first_positive(texts)
-        labels, hard = self.classes_[(positive >= 0.5).astype(int)], is_rejected(positive, *self.thresholds_)
-        if hard.any():
-            labels[hard] = self.second_.predict(texts[hard])
-        return labels, np.where(hard, "second", "first")
+        p_positive = self._first_p_positive(texts)
+        labels = self.classes_[(p_positive >= 0.5).astype(int)]
+        rejected = is_rejected(p_positive, *self.thresholds_)
+        if rejected.any():
+            labels[rejected] = self.second_.predict(texts[rejected])
+        return labels, np.where(rejected, "second", "first")
 
     def predict(self, texts: Any) -> Array:
         return self.predict_with_stage(texts)[0]

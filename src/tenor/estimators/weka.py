@@ -17,11 +17,11 @@ from tenor.estimators.documents import two_classes
 
 _CELLS_AT_ONCE = 1 << 22
 _DEFAULT_STEP, _MIN_DENSITY = 0.01, 1e-75
-# Up to here a table of all the rows' dot products is quick and fits in 200 MB.
+# Up to here the Gram matrix is quick to compute and fits in 200 MB.
 _MAX_GRAM_ROWS = 5000
 
 
-class _TwoWayClassifier(ClassifierMixin, BaseEstimator):
+class _BinaryClassifier(ClassifierMixin, BaseEstimator):
     classes_: Array
 
     def __sklearn_tags__(self) -> Tags:
@@ -29,12 +29,12 @@ class _TwoWayClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse, tags.classifier_tags.multi_class = True, False
         return tags
 
-    def _training(self, features: Any, y: Any) -> tuple[Any, Array]:
+    def _validate_training(self, features: Any, y: Any) -> tuple[Any, Array]:
         features, y = validate_data(self, features, y, accept_sparse="csr", dtype=np.float64)
         self.classes_, labels = two_classes(y, features.shape[0])
         return features, labels
 
-    def _checked(self, features: Any) -> Any:
+    def _validate(self, features: Any) -> Any:
         check_is_fitted(self)
         return validate_data(self, features, accept_sparse="csr", dtype=np.float64, reset=False)
 
@@ -51,7 +51,7 @@ def _dense_columns(features: Any) -> Iterator[tuple[slice, Array]]:
         yield slice(start, start + width), part.toarray() if sparse.issparse(part) else part
 
 
-class WekaNaiveBayes(_TwoWayClassifier):
+class WekaNaiveBayes(_BinaryClassifier):
     """Naive Bayes with normal densities over values rounded to each column's mean step.
 
     That rounding also sets a floor under each deviation, which `GaussianNB` lacks. After `fit`,
@@ -59,7 +59,7 @@ class WekaNaiveBayes(_TwoWayClassifier):
     """
 
     def fit(self, features: Any, y: Any) -> Self:
-        features, labels = self._training(features, y)
+        features, labels = self._validate_training(features, y)
         self.steps_ = np.empty(features.shape[1])
         self.means_, self.deviations_ = np.empty((2, 2, features.shape[1]))
         for columns, values in _dense_columns(features):
@@ -75,7 +75,7 @@ class WekaNaiveBayes(_TwoWayClassifier):
         return self
 
     def _joint_log_likelihood(self, features: Any) -> Array:
-        features = self._checked(features)
+        features = self._validate(features)
         joint = np.tile(np.log(self.priors_), (features.shape[0], 1))
         for columns, values in _dense_columns(features):
             steps = self.steps_[columns]
@@ -96,7 +96,7 @@ class WekaNaiveBayes(_TwoWayClassifier):
         return np.asarray(softmax(self._joint_log_likelihood(features), axis=1))
 
 
-class WekaSVM(_TwoWayClassifier):
+class WekaSVM(_BinaryClassifier):
     """A linear SVM with hinge loss and a free intercept, on columns min-max scaled over the training rows.
 
     `coef_` and `intercept_` apply to the unscaled columns.
@@ -106,20 +106,20 @@ class WekaSVM(_TwoWayClassifier):
         self.C = C
 
     def fit(self, features: Any, y: Any) -> Self:
-        features, labels = self._training(features, y)
+        features, labels = self._validate_training(features, y)
         ranges = np.concatenate([np.ptp(values, axis=0) for _, values in _dense_columns(features)])
         scales = np.divide(1, ranges, out=np.zeros_like(ranges), where=ranges > 0)
         # The intercept absorbs the shift to zero, so sparse columns can stay sparse.
         scaled = features @ sparse.diags(scales)
         if len(labels) <= _MAX_GRAM_ROWS:
-            machine = SVC(C=self.C, kernel="precomputed").fit(
+            svm = SVC(C=self.C, kernel="precomputed").fit(
                 safe_sparse_dot(scaled, scaled.T, dense_output=True), labels
             )
         else:
-            machine = SVC(C=self.C, kernel="linear").fit(scaled, labels)
-        self.coef_ = safe_sparse_dot(machine.dual_coef_, scaled[machine.support_], dense_output=True) * scales
-        self.intercept_ = machine.intercept_
+            svm = SVC(C=self.C, kernel="linear").fit(scaled, labels)
+        self.coef_ = safe_sparse_dot(svm.dual_coef_, scaled[svm.support_], dense_output=True) * scales
+        self.intercept_ = svm.intercept_
         return self
 
     def decision_function(self, features: Any) -> Array:
-        return np.asarray(self._checked(features) @ self.coef_[0] + self.intercept_)
+        return np.asarray(self._validate(features) @ self.coef_[0] + self.intercept_)
