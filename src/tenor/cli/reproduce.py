@@ -65,7 +65,7 @@ def two_stage(
 
     run, texts = Experiment(read_polarity(reviews), quick, threads), read_unlabelled(unlabelled)
     with _writing(output):
-        with progress(lambda: run.doing):
+        with progress(lambda: run.status):
             report = reproduce_two_stage(run, texts, cache or user_cache_path("tenor"))
         _deliver(report, output, "two-stage.md")
 
@@ -87,9 +87,9 @@ def hcrf(
     from tenor.reproduce.hcrf import reproduce_hcrf
     from tenor.reproduce.inputs import read_amazon
 
-    run = Experiment(read_amazon(reviews, each=30 if quick else 200), quick, threads)
+    run = Experiment(read_amazon(reviews, per_level=30 if quick else 200), quick, threads)
     with _writing(output):
-        with progress(lambda: run.doing):
+        with progress(lambda: run.status):
             report, curve = reproduce_hcrf(run, review or [])
         _deliver(report, output, "hcrf.md")
         if output:

@@ -9,7 +9,7 @@ from tenor.training.fast.scratch import from_scratch
 from tenor.training.shards import Rows
 
 
-def fast_stage_answers(texts: Array, labels: Array, new_texts: Array) -> Array:
+def fast_stage_predictions(texts: Array, labels: Array, new_texts: Array) -> Array:
     """1 or 0 by the sign of each new text's score, and -1 where there is none."""
     rows = Rows(texts, np.where(labels, POSITIVE, NEGATIVE), np.ones(len(texts)), np.arange(len(texts)))
     scores = Model(from_scratch(rows, seed=0, threads=1), {}).score(new_texts)["sentiment_score"].to_numpy()

@@ -26,53 +26,53 @@ class Fold(NamedTuple):
 
 @dataclass
 class Experiment:
-    """A run over some data. Another thread may watch `doing`."""
+    """A run over some data. Another thread may watch `status`."""
 
     data: Labelled
     quick: bool
     threads: int | None = None
-    doing: tuple[str, float | None] = ("Starting", None)
+    status: tuple[str, float | None] = ("Starting", None)
 
     @property
     def folds(self) -> list[Fold]:
-        found, numbers = [], self.data.folds
+        folds, numbers = [], self.data.folds
         for fold in range(_QUICK_FOLDS if self.quick else FOLDS):
             test, following = numbers == fold, numbers == (fold + 1) % FOLDS
-            found.append(Fold(*map(np.flatnonzero, (test, ~test, following, ~test & ~following))))
-        return found
+            folds.append(Fold(*map(np.flatnonzero, (test, ~test, following, ~test & ~following))))
+        return folds
 
     @property
-    def truth(self) -> Array:
+    def test_labels(self) -> Array:
         """The tested rows' labels, in the order of `pooled`."""
         return np.concatenate([self.data.labels[fold.test] for fold in self.folds])
 
-    def rows(self, places: Array) -> tuple[Array, Array]:
-        return self.data.texts[places], self.data.labels[places]
+    def rows(self, indices: Array) -> tuple[Array, Array]:
+        return self.data.texts[indices], self.data.labels[indices]
 
     def pooled(self, title: str, job: Callable[..., dict[Any, Any]], *arguments: Any) -> dict[Any, Array]:
         """Run `job(experiment, *arguments, fold)` on each fold, and join what it returns under each key."""
-        self.doing, results, folds = (title, 0), [], self.folds
+        self.status = title, 0
+        results, folds = [], self.folds
         for result in ordered_map(partial(job, self, *arguments), folds, thread_count(self.threads)):
             results.append(result)
-            self.doing = title, len(results) / len(folds)
+            self.status = title, len(results) / len(folds)
         return {key: np.concatenate([np.atleast_1d(result[key]) for result in results]) for key in results[0]}
 
-    def accuracy(self, answers: Array) -> str:
+    def accuracy(self, predictions: Array) -> str:
         """In percent, with its 95% Wilson interval."""
-        right = answers == self.truth
-        low, high = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-        return f"{100 * right.mean():.2f} ({100 * low:.1f}–{100 * high:.1f})"
+        correct = predictions == self.test_labels
+        low, high = binomtest(int(correct.sum()), len(correct)).proportion_ci(method="wilson")
+        return f"{100 * correct.mean():.2f} ({100 * low:.1f}–{100 * high:.1f})"
 
-    def gain(self, answers: Array, baseline: Array) -> str:
+    def gain(self, predictions: Array, baseline: Array) -> str:
         """The difference in accuracy on the same rows, with its 95% interval."""
-        changes = 100.0 * (answers == self.truth) - 100.0 * (baseline == self.truth)
+        changes = 100.0 * (predictions == self.test_labels) - 100.0 * (baseline == self.test_labels)
         mean, margin = changes.mean(), 1.96 * changes.std(ddof=1) / np.sqrt(len(changes))
         return f"{mean:+.2f} ({mean - margin:+.1f} to {mean + margin:+.1f})"
 
     def preamble(self) -> str:
-        quick = (
-            " **A quick run: two folds and light settings, so its figures are not comparable.**" * self.quick
-        )
+        warning = " **A quick run: two folds and light settings, so its figures are not comparable.**"
+        quick = warning if self.quick else ""
         return f"{self.data.description} Accuracy is in percent, with 95% intervals.{quick}\n"
 
 

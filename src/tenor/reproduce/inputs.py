@@ -50,11 +50,11 @@ class _Table:
 
     def column(self, *names: str) -> Array | None:
         """The first of these columns that exists, in lower case."""
-        places = {plain_name(name): place for place, name in enumerate(self.names)}
-        found = next((self.cells[places[name]] for name in names if name in places), None)
+        indices = {plain_name(name): index for index, name in enumerate(self.names)}
+        found = next((self.cells[indices[name]] for name in names if name in indices), None)
         return None if found is None else np.array([plain_name(cell).rstrip(".") for cell in found], object)
 
-    def needed(self, *names: str) -> Array:
+    def required_column(self, *names: str) -> Array:
         found = self.column(*names)
         if found is None:
             raise TableError(f"{self.path} needs a column called {names[0]!r}; it has {listed(self.names)}.")
@@ -85,10 +85,12 @@ def read_polarity(path: Path) -> Labelled:
     """Pang and Lee's reviews, in their official folds where a `fold` column or the file names give them."""
     table = _Table(path)
     # A folder's label is its path, and the unpacked archive keeps a README beside the two folders.
-    names = np.array([label.rpartition("/")[2] for label in table.needed("label", "sentiment")], object)
-    if odd := sorted(set(names) - set(_LABELS) - {""}):
+    names = np.array(
+        [label.rpartition("/")[2] for label in table.required_column("label", "sentiment")], object
+    )
+    if unknown := sorted(set(names) - set(_LABELS) - {""}):
         raise TableError(
-            f"{path} has the labels {listed(odd)}. They must be positive and negative, or pos and neg."
+            f"{path} has the labels {listed(unknown)}. They must be positive and negative, or pos and neg."
         )
     rows = np.flatnonzero(names != "")
     labels = np.array([_LABELS[name] for name in names[rows]], int)
@@ -100,7 +102,8 @@ def read_polarity(path: Path) -> Labelled:
         ]
         if set(numbers) == set(range(FOLDS)):
             folds, source = np.array(numbers, int), f"the corpus's own {FOLDS}"
-    left_out = f" Rows with no label, left out: {len(names) - len(rows):,}." * (len(rows) < len(names))
+    unlabelled = len(names) - len(rows)
+    left_out = f" Rows with no label, left out: {unlabelled:,}." if unlabelled else ""
     return Labelled(table.texts[rows], labels, folds, f"{len(rows):,} reviews in {source} folds.{left_out}")
 
 
@@ -112,8 +115,8 @@ def read_unlabelled(path: Path) -> list[str]:
     return list(table.texts[unsupervised] if unsupervised.any() else table.texts)
 
 
-def amazon_sample(stars: Array, categories: Array, is_whole: Array, each: int) -> Array:
-    """Up to `each` rows at each star level of the best-stocked categories, whole reviews first."""
+def amazon_sample(stars: Array, categories: Array, is_whole: Array, per_level: int) -> Array:
+    """Up to `per_level` rows at each star level of the largest categories, whole reviews first."""
     shuffled = np.random.default_rng(SEED).permutation(len(stars))
     order = shuffled[np.argsort(~is_whole[shuffled], kind="stable")]
     cells = {
@@ -122,18 +125,18 @@ def amazon_sample(stars: Array, categories: Array, is_whole: Array, each: int) -
     }
     chosen = sorted(cells, key=lambda name: -min(map(len, cells[name])))[:_CATEGORIES]
     return np.sort(
-        np.concatenate([np.empty(0, int), *(rows[:each] for name in chosen for rows in cells[name])])
+        np.concatenate([np.empty(0, int), *(rows[:per_level] for name in chosen for rows in cells[name])])
     )
 
 
-def read_amazon(path: Path, each: int) -> Labelled:
+def read_amazon(path: Path, per_level: int) -> Labelled:
     table = _Table(path)
-    stars = np.array([_number(cell) for cell in table.needed("stars", "overall", "rating")])
+    stars = np.array([_number(cell) for cell in table.required_column("stars", "overall", "rating")])
     categories, extents = table.column("domain", "category"), table.column("extent")
     if categories is None:  # one category then stands for them all
-        categories, each = np.full(len(stars), "", object), each * _CATEGORIES
+        categories, per_level = np.full(len(stars), "", object), per_level * _CATEGORIES
     is_whole = np.ones(len(stars), bool) if extents is None else extents == "whole"
-    rows = amazon_sample(stars, categories, is_whole, each)
+    rows = amazon_sample(stars, categories, is_whole, per_level)
     labels = (stars[rows] > 3).astype(int)
     description = (
         f"{len(rows):,} reviews of {len(set(categories[rows]))} categories, "

@@ -19,7 +19,7 @@ from tenor.cascade.gate import is_rejected
 from tenor.estimators import BagOfWords, DiffPosNeg, LDATopics, TwoStageClassifier, WekaNaiveBayes, WekaSVM
 from tenor.estimators.reject_thresholds import tune_thresholds
 from tenor.reproduce import published
-from tenor.reproduce.fast_stage import fast_stage_answers
+from tenor.reproduce.fast_stage import fast_stage_predictions
 from tenor.reproduce.folds import Experiment, Fold, table
 from tenor.reproduce.inputs import random_folds
 from tenor.reproduce.topic_cache import fit_cached
@@ -34,14 +34,14 @@ _ALL = ("DiffPosNeg", "BoW", "LDA 50")
 Features = dict[str, Any]
 
 
-def _remembered(texts: Array, values: Array) -> FunctionTransformer:
+def _precomputed(texts: Array, values: Array) -> FunctionTransformer:
     rows = dict(zip(texts, values, strict=True))
     return FunctionTransformer(lambda wanted: np.array([rows[text] for text in wanted]))
 
 
 def _topic_models(run: Experiment, unlabelled: list[str], cache: Path) -> dict[str, LDATopics]:
     def report(topics: LDATopics, done: int) -> None:
-        run.doing = f"Sampling {topics.n_topics} topics", done / topics.sweeps
+        run.status = f"Sampling {topics.n_topics} topics", done / topics.sweeps
 
     models, texts = {}, unlabelled[:_QUICK_TEXTS] if run.quick else unlabelled
     for count, sweeps in _SWEEPS.items():
@@ -57,12 +57,14 @@ def _single_stages(run: Experiment, features: Features, fold: Fold) -> dict[Any,
     columns = {
         name: sparse.csr_matrix(transformer.transform(run.data.texts)) for name, transformer in fitted.items()
     }
-    answers: dict[Any, Array] = {"fast": fast_stage_answers(texts, labels, run.data.texts[fold.test])}
+    predictions: dict[Any, Array] = {"fast": fast_stage_predictions(texts, labels, run.data.texts[fold.test])}
     for names in published.FEATURES:
         values = sparse.hstack([columns[name] for name in names], "csr")
-        for kind in (WekaNaiveBayes, WekaSVM):
-            answers[names, kind] = kind().fit(values[fold.training], labels).predict(values[fold.test])
-    return answers
+        for classifier in (WekaNaiveBayes, WekaSVM):
+            predictions[names, classifier] = (
+                classifier().fit(values[fold.training], labels).predict(values[fold.test])
+            )
+    return predictions
 
 
 def _both_stages(
@@ -73,11 +75,11 @@ def _both_stages(
         first_features=features["DiffPosNeg"],
         second_features=make_union(*(features[name] for name in names)),
         thresholds=thresholds,
-        first_share=thresholds and 1 / 9,
+        first_share=1 / 9 if thresholds else None,
     ).fit(*run.rows(fold.rest), aside=run.rows(fold.following))
     texts = run.data.texts[fold.test]
     return {
-        "positive": model.first_.predict_proba(texts)[:, 1],
+        "p_positive": model.first_.predict_proba(texts)[:, 1],
         "second": model.second_.predict(texts),
         "rejected": model.predict_with_stage(texts)[1] == "second",
         "rejected in training": is_rejected(
@@ -88,71 +90,73 @@ def _both_stages(
     }
 
 
-def _answers(found: dict[str, Array], passed_on: Array) -> Array:
-    return np.where(passed_on, found["second"], found["positive"] >= 0.5)
+def _combined_predictions(results: dict[str, Array], rejected: Array) -> Array:
+    return np.where(rejected, results["second"], results["p_positive"] >= 0.5)
 
 
 def _pair(first: float, second: float, digits: int) -> str:
     return f"{first:.{digits}f}, {second:.{digits}f}"
 
 
-def _rates(passed_on: Array, labels: Array) -> str:
+def _reject_rates(rejected: Array, labels: Array) -> str:
     """By true label, as the paper counts them."""
-    return _pair(passed_on[labels == 1].mean(), passed_on[labels == 0].mean(), 3)
+    return _pair(rejected[labels == 1].mean(), rejected[labels == 0].mean(), 3)
 
 
-def _reject_rows(run: Experiment, found: dict[str, Array]) -> Iterator[list[object]]:
-    positive, truth = found["positive"], run.truth
-    on_test = tune_thresholds(positive, (positive >= 0.5) == truth, found["second"] == truth, caution=0)
-    ours = [
-        (found["thresholds"].mean(axis=0), found["rejected"]),
-        (on_test, is_rejected(positive, *on_test)),
-        ((1, 1), np.ones(len(truth), bool)),
+def _reject_rows(run: Experiment, results: dict[str, Array]) -> Iterator[list[object]]:
+    p_positive, labels = results["p_positive"], run.test_labels
+    on_test = tune_thresholds(
+        p_positive, (p_positive >= 0.5) == labels, results["second"] == labels, standard_errors=0
+    )
+    operating_points = [
+        (results["thresholds"].mean(axis=0), results["rejected"]),
+        (on_test, is_rejected(p_positive, *on_test)),
+        ((1, 1), np.ones(len(labels), bool)),
     ]
-    for (name, paper), (thresholds, passed_on) in zip(published.REJECT.items(), ours, strict=True):
+    for (name, paper), (thresholds, rejected) in zip(published.REJECT.items(), operating_points, strict=True):
         yield [
             name,
             "published",
-            _pair(*paper[:2], 2),
-            _pair(*paper[2:4], 3),
-            "{} / {}".format(*paper[4:6]),
-            "{} / {}".format(*paper[6:8]),
-            f"{paper[8]:.2f}",
+            _pair(*paper.thresholds, 2),
+            _pair(*paper.reject_rates, 3),
+            "{} / {}".format(*paper.first_counts),
+            "{} / {}".format(*paper.second_counts),
+            f"{paper.accuracy:.2f}",
         ]
-        answers = _answers(found, passed_on)
+        predictions = _combined_predictions(results, rejected)
         counts = (
-            f"{(side & (answers == truth)).sum()} / {(side & (answers != truth)).sum()}"
-            for side in (~passed_on, passed_on)
+            f"{(side & (predictions == labels)).sum()} / {(side & (predictions != labels)).sum()}"
+            for side in (~rejected, rejected)
         )
         yield [
             "",
             "ours",
             _pair(thresholds[0], thresholds[1], 2),
-            _rates(passed_on, truth),
+            _reject_rates(rejected, labels),
             *counts,
-            run.accuracy(answers),
+            run.accuracy(predictions),
         ]
 
 
 def _less_data(run: Experiment, features: Features, number: int, names: tuple[str, ...]) -> str:
     rows = []
     for paper in published.LESS_DATA[names][-1:] if run.quick else published.LESS_DATA[names]:
-        thresholds = _pair(*paper[:2], 2)
-        found = run.pooled(
-            f"Table {number}, thresholds {thresholds}", _both_stages, features, names, paper[:2]
+        thresholds = _pair(*paper.thresholds, 2)
+        results = run.pooled(
+            f"Table {number}, thresholds {thresholds}", _both_stages, features, names, paper.thresholds
         )
         rates = (
-            _rates(found["rejected in training"], found["training labels"]),
-            _rates(found["rejected"], run.truth),
+            _reject_rates(results["rejected in training"], results["training labels"]),
+            _reject_rates(results["rejected"], run.test_labels),
         )
         rows.append(
             [
                 thresholds,
                 "published",
-                _pair(*paper[2:4], 3),
-                _pair(*paper[4:6], 3),
-                f"{paper[6]:.2f}",
-                f"{paper[7]:.2f}",
+                _pair(*paper.training_reject_rates, 3),
+                _pair(*paper.test_reject_rates, 3),
+                f"{paper.svm_accuracy:.2f}",
+                f"{paper.accuracy:.2f}",
             ]
         )
         rows.append(
@@ -160,8 +164,8 @@ def _less_data(run: Experiment, features: Features, number: int, names: tuple[st
                 "",
                 "ours",
                 *rates,
-                run.accuracy(found["second"]),
-                run.accuracy(_answers(found, found["rejected"])),
+                run.accuracy(results["second"]),
+                run.accuracy(_combined_predictions(results, results["rejected"])),
             ]
         )
     header = [
@@ -174,57 +178,61 @@ def _less_data(run: Experiment, features: Features, number: int, names: tuple[st
     ]
     section = table(f"Table {number}: less training data, with {' + '.join(names)}", header, rows)
     if names == _ALL:
-        local_probs = f"{run.accuracy(found['positive'] >= 0.5)}; published {published.ONE_FOLD_NAIVE_BAYES}"
-        section += f"\nNaive Bayes alone, trained on one fold: {local_probs}.\n"
+        first_alone = (
+            f"{run.accuracy(results['p_positive'] >= 0.5)}; published {published.ONE_FOLD_NAIVE_BAYES}"
+        )
+        section += f"\nNaive Bayes alone, trained on one fold: {first_alone}.\n"
     return section
 
 
 def _other_protocols(run: Experiment, features: Features, fold: Fold) -> dict[str, Array]:
     texts, labels = run.rows(fold.training)
-    others = [features[name].transform(run.data.texts) for name in _ALL if name != "BoW"]
-    own = BagOfWords().fit(texts, labels).transform(run.data.texts)
-    answers = {
-        "no floor": GaussianNB().fit(own[fold.training].toarray(), labels).predict(own[fold.test].toarray())
+    other_features = [features[name].transform(run.data.texts) for name in _ALL if name != "BoW"]
+    per_fold = BagOfWords().fit(texts, labels).transform(run.data.texts)
+    predictions = {
+        "no floor": GaussianNB()
+        .fit(per_fold[fold.training].toarray(), labels)
+        .predict(per_fold[fold.test].toarray())
     }
-    for name, words in (("own", own), ("leaked", features["leaked"])):
-        values = sparse.hstack([words, *others], "csr")
-        answers[name] = WekaSVM().fit(values[fold.training], labels).predict(values[fold.test])
-    return answers
+    for name, words in (("per fold", per_fold), ("leaked", features["leaked"])):
+        values = sparse.hstack([words, *other_features], "csr")
+        predictions[name] = WekaSVM().fit(values[fold.training], labels).predict(values[fold.test])
+    return predictions
 
 
-def _gaps(run: Experiment, features: Features) -> str:
+def _protocol_table(run: Experiment, features: Features) -> str:
     """The paper draws its folds at random, and seems to fit its bag of words to every review."""
     features = features | {"leaked": BagOfWords().fit_transform(run.data.texts, run.data.labels)}
     data, rows = run.data, []
     for seed in [None, *range(0 if run.quick else _RANDOM_SPLITS)]:
         run.data = data if seed is None else data._replace(folds=random_folds(data.labels, seed))
         name = "as above" if seed is None else f"random, seed {seed}"
-        found = run.pooled(f"Other protocols: {name}", _other_protocols, features)
-        rows.append([name, *(run.accuracy(found[key]) for key in ("own", "leaked", "no floor"))])
+        results = run.pooled(f"Other protocols: {name}", _other_protocols, features)
+        rows.append([name, *(run.accuracy(results[key]) for key in ("per fold", "leaked", "no floor"))])
     run.data = data
     header = ["folds", "SVM, all features", "the same, with BoW fitted to all reviews", "`GaussianNB`, BoW"]
     return table("What the protocol changes", header, rows)
 
 
 def _costs(run: Experiment, topics: LDATopics) -> str:
-    run.doing, fold = ("Timing both stages", None), run.folds[0]
+    run.status = "Timing both stages", None
+    fold = run.folds[0]
     one_thread = FrozenEstimator(copy.copy(topics).set_params(threads=1))
     model = TwoStageClassifier(topics=one_thread).fit(*run.rows(fold.rest), aside=run.rows(fold.following))
     texts = run.data.texts[np.append(fold.test, fold.following)]
 
     def milliseconds(predict: Any) -> float:
-        return (
-            1000
-            * min(timeit.repeat(partial(predict, texts), number=1, repeat=1 if run.quick else 5))
-            / len(texts)
-        )
+        runs = timeit.repeat(partial(predict, texts), number=1, repeat=1 if run.quick else 5)
+        return 1000 * min(runs) / len(texts)
 
-    first, second, rows = milliseconds(model.first_.predict_proba), milliseconds(model.second_.predict), []
-    for model.thresholds_ in [(0.5, 0.5), (0.6, 0.6), (0.72, 0.65), (0.79, 0.81), (1.0, 1.0)]:
+    first, second = milliseconds(model.first_.predict_proba), milliseconds(model.second_.predict)
+    rows = []
+    for thresholds in [(0.5, 0.5), (0.6, 0.6), (0.72, 0.65), (0.79, 0.81), (1.0, 1.0)]:
+        model.thresholds_ = thresholds
         rate = (model.predict_with_stage(texts)[1] == "second").mean()
         rows.append(
             [
-                _pair(*model.thresholds_, 2),
+                _pair(*thresholds, 2),
                 f"{rate:.3f}",
                 f"{first + rate * second:.2f}",
                 f"{milliseconds(model.predict):.2f}",
@@ -237,15 +245,15 @@ def _costs(run: Experiment, topics: LDATopics) -> str:
 def reproduce_two_stage(run: Experiment, unlabelled: list[str], cache: Path) -> str:
     """The report, as Markdown."""
     topics, texts = _topic_models(run, unlabelled, cache), run.data.texts
-    run.doing = "Inferring topics", None
+    run.status = "Inferring topics", None
     features = {
-        name: _remembered(texts, model.transform(texts))
+        name: _precomputed(texts, model.transform(texts))
         for name, model in (topics | {"DiffPosNeg": DiffPosNeg()}).items()
     }
     features["BoW"] = BagOfWords()
     single = run.pooled("Table 1", _single_stages, features)
-    found = run.pooled("Table 2", _both_stages, features, _ALL, None)
-    two_stages, words_only = _answers(found, found["rejected"]), single[("BoW",), WekaSVM]
+    results = run.pooled("Table 2", _both_stages, features, _ALL, None)
+    two_stages, words_only = _combined_predictions(results, results["rejected"]), single[("BoW",), WekaSVM]
     sections = [
         run.preamble(),
         table(
@@ -273,7 +281,7 @@ def reproduce_two_stage(run: Experiment, unlabelled: list[str], cache: Path) -> 
                 "SVM right / wrong",
                 "accuracy",
             ],
-            _reject_rows(run, found),
+            _reject_rows(run, results),
         ),
         table(
             "Table 2, continued: other systems",
@@ -291,13 +299,13 @@ def reproduce_two_stage(run: Experiment, unlabelled: list[str], cache: Path) -> 
             "Differences on the same reviews",
             ["", "points"],
             [
-                ["SVM with all features, less SVM with BoW", run.gain(single[_ALL, WekaSVM], words_only)],
-                ["two stages, less SVM with BoW", run.gain(two_stages, words_only)],
-                ["two stages, less their SVM alone", run.gain(two_stages, found["second"])],
-                ["tenor's fast stage, less two stages", run.gain(single["fast"], two_stages)],
+                ["SVM with all features, minus SVM with BoW", run.gain(single[_ALL, WekaSVM], words_only)],
+                ["two stages, minus SVM with BoW", run.gain(two_stages, words_only)],
+                ["two stages, minus their SVM alone", run.gain(two_stages, results["second"])],
+                ["tenor's fast stage, minus two stages", run.gain(single["fast"], two_stages)],
             ],
         ),
-        _gaps(run, features),
+        _protocol_table(run, features),
         _costs(run, topics["LDA 50"]),
     ]
     return "\n".join(sections)
