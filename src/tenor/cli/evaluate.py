@@ -49,31 +49,32 @@ def evaluate(
         raise TenorError("--from-scratch and --no-balance are for training, so they need --folds.")
     if folds and second:
         raise TenorError("--folds measures training, so it takes no --second.")
-    sources, target, state = o.input_paths(files), output and Target(output), Progress("Scoring")
+    sources, state = o.input_paths(files), Progress("Scoring")
+    target = Target(output) if output else None
     check_output(sources, reader.options, output)
-    chosen = load(model)
+    loaded = load(model)
     table, labels = reader.read(sources, keep_rows=bool(target))
     if not labels.counts():
         raise LabelError("No row has a usable label.")
-    deferrals = None if folds else new_deferrals(chosen, mode, second)
+    deferrals = None if folds else new_deferrals(loaded, mode, second)
     with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
         if folds:
-            settings = Settings(chosen, from_scratch, balance, seed, threads)
+            settings = Settings(loaded, from_scratch, balance, seed, threads)
             answers = out_of_fold(table.texts, labels, folds, settings, mode, state)
         else:
-            answers = predict_table(chosen, table.texts, mode, threads, deferrals=deferrals)
+            answers = predict_table(loaded, table.texts, mode, threads, deferrals=deferrals)
         if second and second.dry_run:
             return s.finish(deferrals)
         if target:
             write_answers(table, answers, target, written := ReadStatus())
             say_how_read(written)
 
-    figures = measure(labels.codes, predictions_of(answers), mistakes)
-    for mistake in figures["mistakes"]:
+    metrics = measure(labels.codes, predictions_of(answers), mistakes)
+    for mistake in metrics["mistakes"]:
         mistake["text"] = table.texts[mistake["row"] - 1]
     if as_json:
-        figures |= {"mapping": labels.mapping, "unusable_rows": labels.unusable.total()}
-        print(json.dumps(figures, indent=2))
+        metrics |= {"mapping": labels.mapping, "unusable_rows": labels.unusable.total()}
+        print(json.dumps(metrics, indent=2))
     else:
-        print_evaluation(figures)
+        print_evaluation(metrics)
     s.finish(deferrals)

@@ -32,8 +32,8 @@ def _show(review: Review, phrases: list[Phrase]) -> None:
     if review.sentiment is None:
         console.print(f"No answer ({review.note}): {_REASONS[str(review.note)]}.")
         return
-    figures = f"  score {review.score:+.2f}, confidence {review.confidence:.0%}, {review.stage} stage\n"
-    console.print(Text.assemble((review.sentiment, f"bold {_COLOURS[review.sentiment]}"), figures))
+    details = f"  score {review.score:+.2f}, confidence {review.confidence:.0%}, {review.stage} stage\n"
+    console.print(Text.assemble((review.sentiment, f"bold {_COLOURS[review.sentiment]}"), details))
     table = Table.grid(padding=(0, 2))
     for _ in range(4):
         table.add_column(overflow="fold")
@@ -60,8 +60,8 @@ def explain(
     """Show one review sentence by sentence, with its reversals and the phrases that weighed most."""
     if text == "-":
         text = b"".join(utf8_chunks(sys.stdin.buffer, None, ReadStatus())).decode()
-    chosen = load(model)
-    review, phrases = chosen.analyze(text, mode), chosen.phrases(text)
+    loaded = load(model)
+    review, phrases = loaded.analyze(text, mode), loaded.phrases(text)
     if as_json:
         print(json.dumps(asdict(review) | {"phrases": [asdict(phrase) for phrase in phrases]}, indent=2))
     else:

@@ -12,22 +12,21 @@ from tenor.cli.options import JsonOption
 from tenor.model.model import BUNDLED
 from tenor.model.persistence import read_model
 
-_DEEPEST = 6
+_MAX_DEPTH = 6
 
 
-def _lines(facts: dict[str, Any], depth: int) -> Iterator[str]:
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def _lines(entries: dict[str, Any], depth: int) -> Iterator[str]:
     """A card may come from anyone, so nothing is assumed of its shape."""
-    for key, value in facts.items():
+    for key, value in entries.items():
         name = "  " * depth + one_line(key)
-        if not isinstance(value, dict) or depth == _DEEPEST:
-            shown = (
-                ", ".join(map(str, value))
-                if isinstance(value, list)
-                else f"{value:,}"
-                if type(value) is int
-                else value
-            )
-            yield f"{name}: {one_line(shown, 400)}"
+        if not isinstance(value, dict) or depth == _MAX_DEPTH:
+            yield f"{name}: {one_line(_as_text(value), 400)}"
         elif value.keys() == {"value", "low", "high"} and all(type(part) is float for part in value.values()):
             yield f"{name}: {percent(value, '+' if key == 'gain' else '')}"
         else:
@@ -41,13 +40,13 @@ def info(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what a model was trained on, its figures and its format."""
+    """Show what a model was trained on, its metrics and its format."""
     cascade, header = read_model(model or BUNDLED)
-    facts = {
+    entries = {
         "format": header["format"],
         "written_by": header.get("written_by"),
         "stages": cascade.stages,
         "config": header["config"],
         "card": header["card"],
     }
-    print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts, 0)))
+    print(json.dumps(entries, indent=2) if as_json else "\n".join(_lines(entries, 0)))

@@ -9,7 +9,7 @@ import typer
 from tenor.cli.formatting import say_labels
 from tenor.cli.option_groups import Group
 from tenor.cli.options import FileOptions, ScaleOption, parse_mapping, parse_scale
-from tenor.cli.terminal import reading_aloud
+from tenor.cli.terminal import read_progress
 from tenor.evaluation.labels import Labels, read_labels
 from tenor.jobs.labelled_file import LabelledFile, read_labelled
 
@@ -30,13 +30,13 @@ class LabelledReader:
 
     def read(self, sources: list[Path], keep_rows: bool = False) -> tuple[LabelledFile, Labels]:
         scale, mapping = parse_scale(self.scale), parse_mapping(self.mapping, "--map")
-        with reading_aloud() as reading:
+        with read_progress() as reading:
             table = read_labelled(sources, self.options, self.label, reading, keep_rows)
         say_labels(labels := read_labels(table.labels, scale, mapping))
         return table, labels
 
     def read_texts(self, sources: list[Path]) -> LabelledFile:
-        with reading_aloud() as reading:
+        with read_progress() as reading:
             return read_labelled(sources, self.options, False, reading, keep=False)
 
 

@@ -16,20 +16,22 @@ class Group:
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
     """`command` as Typer needs it, with each group's options in the group's place."""
-    parameters, makers = list[inspect.Parameter](), {}
+    parameters, factories = list[inspect.Parameter](), {}
     for parameter in inspect.signature(command).parameters.values():
         group = getattr(parameter.annotation, "__metadata__", [None])[0]
         if isinstance(group, Group):
-            makers[parameter.name] = with_groups(group.make)
-            parameters += inspect.signature(makers[parameter.name]).parameters.values()
+            factories[parameter.name] = with_groups(group.make)
+            parameters += inspect.signature(factories[parameter.name]).parameters.values()
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
     @wraps(command, updated=())
-    def expanded(**given: Any) -> Any:
-        for name, make in makers.items():
-            given[name] = make(**{own: given.pop(own) for own in inspect.signature(make).parameters})
-        return command(**given)
+    def expanded(**arguments: Any) -> Any:
+        for name, make in factories.items():
+            arguments[name] = make(
+                **{option: arguments.pop(option) for option in inspect.signature(make).parameters}
+            )
+        return command(**arguments)
 
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

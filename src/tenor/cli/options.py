@@ -29,7 +29,7 @@ ScaleOption = Annotated[
     typer.Option("--scale", metavar="WORST..BEST", help="The ends of the ratings' scale, such as 1..5."),
 ]
 ScratchOption = Annotated[
-    bool, typer.Option("--from-scratch", help="Train a fast stage anew, in place of adapting a model.")
+    bool, typer.Option("--from-scratch", help="Train a fast stage anew, in place of fine-tuning a model.")
 ]
 BalanceOption = Annotated[
     bool, typer.Option("--balance/--no-balance", help="Whether a rare side counts as much as the common one.")
@@ -85,12 +85,12 @@ FileOptions = Annotated[ReadOptions, Group(_read_options)]
 def parse_scale(scale: str | None) -> tuple[float, float] | None:
     if scale is None:
         return None
-    if not (found := _SCALE.fullmatch(scale)):
+    if not (match := _SCALE.fullmatch(scale)):
         raise LabelError(f"--scale takes the worst rating and the best, as in 1..5; not {scale!r}.")
-    return float(found[1]), float(found[2])
+    return float(match[1]), float(match[2])
 
 
 def parse_mapping(pairs: list[str] | None, option: str) -> dict[str, str]:
-    if wrong := [pair for pair in pairs or () if "=" not in pair]:
-        raise LabelError(f"{option} takes a label and its meaning, as in 2=positive; not {wrong[0]!r}.")
+    if invalid := [pair for pair in pairs or () if "=" not in pair]:
+        raise LabelError(f"{option} takes a label and its meaning, as in 2=positive; not {invalid[0]!r}.")
     return dict(pair.rpartition("=")[::2] for pair in pairs or ())

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from tenor.cli import options as o
-from tenor.cli.terminal import counted, progress, reading_aloud, say
+from tenor.cli.terminal import counted, progress, read_progress, say
 from tenor.errors import TenorError
 from tenor.model.model import load
 from tenor.tables.open_output import Target, check_not_data, check_output, open_writer
@@ -52,7 +52,8 @@ def report(
     from tenor.report.inputs import read_columns
     from tenor.report.page import Report
 
-    started, sources, table = time.perf_counter(), o.input_paths(files), themes and Target(themes)
+    started, sources = time.perf_counter(), o.input_paths(files)
+    themes_target = Target(themes) if themes else None
     if not (output or themes or as_json):
         raise TenorError("Name the page to write, as in -o report.html, or ask for --themes or --json.")
     for path in (output, themes):
@@ -61,26 +62,26 @@ def report(
         check_not_data(output, "a web page", ".html")
     if output and themes and output.resolve() == themes.resolve():
         raise TenorError("The page and the themes need a file each.")
-    chosen, ends = load(model), o.parse_scale(scale)
-    with reading_aloud() as reading:
+    loaded, rating_scale = load(model), o.parse_scale(scale)
+    with read_progress() as reading:
         roles = {"date": date, "group": group, "stars": stars}
         columns, used = read_columns(sources, options, roles, date_order, reading)
     with progress(lambda: (f"Looking through {counted(len(columns.texts), 'review')}", None)):
-        findings = find(columns, chosen, mode, threads, date_order, ends)
-        made = Report(findings, title or o.input_name(sources, "Reviews"), used)
+        findings = find(columns, loaded, mode, threads, date_order, rating_scale)
+        page = Report(findings, title or o.input_name(sources, "Reviews"), used)
         if output:
-            made.save(output)
-        if table:
-            rows = made.themes()
-            with open_writer(table, rows.schema) as writer:
+            page.save(output)
+        if themes_target:
+            rows = page.themes()
+            with open_writer(themes_target, rows.schema) as writer:
                 if len(rows):
                     writer.write(writer.encode(columns_of(rows)))
-    for note in made.figures["notes"]:
+    for note in page.figures["notes"]:
         say(note)
     written = " and ".join(str(path) for path in (output, themes) if path)
     say(
         f"Reported on {counted(len(columns.texts), 'row')} in {time.perf_counter() - started:.1f} s"
-        + (written and f", and wrote {written}")
+        + (f", and wrote {written}" if written else "")
     )
     if as_json:
-        print(json.dumps(made.figures, indent=2))
+        print(json.dumps(page.figures, indent=2))

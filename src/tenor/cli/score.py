@@ -63,12 +63,13 @@ def score(
     target = Target(destination, write_as, verbatim, screen)
     if on_screen and target.kind in ("parquet", "xlsx"):
         raise TableError(f"A terminal cannot show {target.kind}. Name a file with -o.")
-    chosen, tally, dry_run = load(model), Tally(), second and second.dry_run
-    scorer = Scorer(chosen, mode, sentences, new_deferrals(chosen, mode, second))
+    loaded, tally = load(model), Tally()
+    dry_run = second is not None and second.dry_run
+    scorer = Scorer(loaded, mode, sentences, new_deferrals(loaded, mode, second))
 
     def state() -> tuple[str, float | None]:
-        doing = f"{tally.rows:,} rows scored" if tally.rows else "Reading"
-        return doing + s.calls_so_far(second), tally.share_done
+        description = f"{tally.rows:,} rows scored" if tally.rows else "Reading"
+        return description + s.calls_so_far(second), tally.share_done
 
     with progress(state, bar=not on_screen), Path(os.devnull).open("wb") as nowhere:
         score_file(scorer, sources, options, Target(stream=nowhere) if dry_run else target, tally, threads)

@@ -18,14 +18,14 @@ _LOG_SECONDS = 5
 
 def printable(text: str) -> str:
     """Escapes as JSON does, so that JSON stays valid."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-class _Say(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())  # a progress bar swaps sys.stderr, which a StreamHandler would not follow
 
@@ -33,7 +33,7 @@ class _Say(logging.Handler):
 def show_log(name: str) -> None:
     log = logging.getLogger(name)
     log.setLevel(logging.INFO)
-    log.addHandler(_Say())
+    log.addHandler(_StderrHandler())
 
 
 def counted(count: int, thing: str) -> str:
@@ -61,7 +61,7 @@ class PrintableStream(io.RawIOBase):
 
 @contextmanager
 def progress(state: Callable[[], tuple[str, float | None]], bar: bool = True) -> Iterator[None]:
-    """Report what is being done and its share done, as a bar on a terminal or else as a line now and then."""
+    """Report a description and the fraction done, as a bar on a terminal or else as a line now and then."""
     finished = threading.Event()
 
     def draw() -> None:
@@ -69,20 +69,22 @@ def progress(state: Callable[[], tuple[str, float | None]], bar: bool = True) ->
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
         columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
-            task = shown.add_task("", total=None)
+        with Progress(
+            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        ) as display:
+            task = display.add_task("", total=None)
             while not finished.wait(0.1):
-                description, share = state()
-                shown.update(
-                    task, description=description, completed=share, total=None if share is None else 1
+                description, fraction = state()
+                display.update(
+                    task, description=description, completed=fraction, total=None if fraction is None else 1
                 )
 
     def report() -> None:
         if bar and sys.stderr.isatty() and not finished.wait(0.3):
             draw()
         while not finished.wait(_LOG_SECONDS):
-            description, share = state()
-            say(description + ("" if share is None else f", {share:.0%}"))
+            description, fraction = state()
+            say(description + ("" if fraction is None else f", {fraction:.0%}"))
 
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
@@ -94,7 +96,7 @@ def progress(state: Callable[[], tuple[str, float | None]], bar: bool = True) ->
 
 
 @contextmanager
-def reading_aloud() -> Iterator[ReadStatus]:
+def read_progress() -> Iterator[ReadStatus]:
     """Shows how far a file has been read, and then how it was."""
     reading = ReadStatus()
     with progress(lambda: ("Reading", reading.share_done)):

@@ -22,7 +22,7 @@ def train(
     output: o.ModelOutputOption,
     reader: LabelledOptions,
     model: Annotated[
-        Path | None, typer.Option(help="The model to adapt. The default is the bundled one.")
+        Path | None, typer.Option(help="The model to fine-tune. The default is the bundled one.")
     ] = None,
     from_scratch: o.ScratchOption = False,
     balance: o.BalanceOption = True,
@@ -48,9 +48,9 @@ def train(
         if count := card["unusable_rows"].get(reason):
             say(f"Left out {counted(count, 'row')} {wording}.")
     if card["new_language"] and not from_scratch:
-        say("Most texts are in a language that the model to adapt does not know.")
+        say("Most texts are in a language that the model to fine-tune does not know.")
     rows = counted(sum(card["training_rows"].values()), "row")
-    how = "Adapted the model to" if card["base"] else "Trained from scratch on"
+    how = "Fine-tuned the model on" if card["base"] else "Trained from scratch on"
     say(f"{how} {rows} in {time.perf_counter() - started:.1f} s, and wrote {output}")
     if as_json:
         print(json.dumps(card, indent=2))
