@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, partial
 from os import PathLike
 from typing import Any
 
@@ -28,7 +28,7 @@ _MAX_MODELS = 4
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _ShippedModel:
     """A model on its way to the workers."""
 
     digest: bytes
@@ -36,49 +36,52 @@ class _Parcel:
 
 
 @lru_cache(_MAX_MODELS)  # Spark itself forgets a broadcast whenever a task comes without it
-def _unpack(parcel: _Parcel) -> Model:
-    model: Model = pickle.loads(getattr(parcel.content, "value", parcel.content))
+def _unpack(shipped: _ShippedModel) -> Model:
+    model: Model = pickle.loads(getattr(shipped.content, "value", shipped.content))
     return model
 
 
 @lru_cache(_MAX_MODELS)
-def _pack(content: bytes, context: Any) -> _Parcel:
+def _pack(content: bytes, context: Any) -> _ShippedModel:
     """Spark Connect has no context, and sends the content with the plan."""
-    return _Parcel(hashlib.sha256(content).digest(), context.broadcast(content) if context else content)
+    return _ShippedModel(hashlib.sha256(content).digest(), context.broadcast(content) if context else content)
 
 
-def _ship(model: Model, frame: DataFrame) -> _Parcel:
+def _ship(model: Model, frame: DataFrame) -> _ShippedModel:
     """The bundled model travels too, since an executor's tenor may bundle another."""
     return _pack(pickle.dumps(model), getattr(frame.sparkSession, "sparkContext", None))
 
 
-def _outline(kind: types.DataType) -> pa.DataType:
+def _struct_skeleton(data_type: types.DataType) -> pa.DataType:
     """Just the structs, which is all that dotted names need."""
-    if not isinstance(kind, types.StructType):
+    if not isinstance(data_type, types.StructType):
         return pa.null()
-    return pa.struct((own.name, _outline(own.dataType)) for own in kind)
+    return pa.struct((child.name, _struct_skeleton(child.dataType)) for child in data_type)
 
 
-def _pruned(kind: types.DataType, outline: pa.DataType) -> types.DataType:
-    """`kind` without the fields that its outline has lost."""
-    if outline == _outline(kind):
-        return kind
-    if not pa.types.is_struct(outline):
-        return from_arrow_type(outline)
+def _pruned(data_type: types.DataType, skeleton: pa.DataType) -> types.DataType:
+    """`data_type` without the fields that `skeleton` lacks."""
+    if skeleton == _struct_skeleton(data_type):
+        return data_type
+    if not pa.types.is_struct(skeleton):
+        return from_arrow_type(skeleton)
     return types.StructType(
-        [types.StructField(own.name, _pruned(kind[own.name].dataType, own.type)) for own in outline]
+        [
+            types.StructField(child.name, _pruned(data_type[child.name].dataType, child.type))
+            for child in skeleton
+        ]
     )
 
 
 def _score_batches(
-    parcel: _Parcel, mode: Mode, sentences: bool, texts: list[Field], batches: Iterator[pa.RecordBatch]
+    shipped: _ShippedModel, mode: Mode, sentences: bool, texts: list[Field], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    model = _unpack(parcel)
+    model = _unpack(shipped)
     scorer = Scorer(model, mode, sentences, new_deferrals(model, mode, None))
     for batch in filter(len, batches):
-        joined = join_texts([own.texts(batch.columns) for own in texts])
-        for block in scorer.answer(batch.columns, joined, texts, 0)[0]:
-            yield pa.record_batch(block, names=[f"c{place}" for place in range(len(block))])
+        joined = join_texts([text.texts(batch.columns) for text in texts])
+        for columns in scorer.answer(batch.columns, joined, texts, 0)[0]:
+            yield pa.record_batch(columns, names=[f"c{index}" for index in range(len(columns))])
 
 
 def score(
@@ -98,38 +101,41 @@ def score(
     """
     if not isinstance(df, DataFrame):
         raise TenorError(f"Pass a Spark DataFrame, not a {type(df).__name__}. For others, see tenor.score.")
-    names, theirs = list(text) if isinstance(text, list | tuple) else [text], df.schema.fields
+    names = list(text) if isinstance(text, list | tuple) else [text]
+    input_fields = df.schema.fields
     if not names or not all(isinstance(name, str) for name in names):
         raise TenorError("text must be a column's name, or a list of them.")
-    schema = pa.schema((own.name, _outline(own.dataType)) for own in theirs)
+    schema = pa.schema((column.name, _struct_skeleton(column.dataType)) for column in input_fields)
     texts = list(dict.fromkeys(named_field(fields_of(schema, {}), str(name), "text=") for name in names))
-    for own in texts:
-        kind = reduce(lambda parent, key: parent[key].dataType, own.path, theirs[own.column].dataType)
-        if not isinstance(kind, types.AtomicType | types.NullType):
-            raise TenorError(f"Column {own.name!r} holds {kind.simpleString()}, not text.")
-    chosen = as_model(model)
-    scorer = Scorer(chosen, mode, sentences, new_deferrals(chosen, mode, None))
+    for text_field in texts:
+        data_type = input_fields[text_field.column].dataType
+        for key in text_field.path:
+            data_type = data_type[key].dataType
+        if not isinstance(data_type, types.AtomicType | types.NullType):
+            raise TenorError(f"Column {text_field.name!r} holds {data_type.simpleString()}, not text.")
+    loaded = as_model(model)
+    scorer = Scorer(loaded, mode, sentences, new_deferrals(loaded, mode, None))
 
     kept = [
-        theirs[index]
-        if own == schema.field(index)
-        else types.StructField(own.name, _pruned(theirs[index].dataType, own.type))
-        for index, own in scorer.kept(schema, texts).items()
+        input_fields[index]
+        if column == schema.field(index)
+        else types.StructField(column.name, _pruned(input_fields[index].dataType, column.type))
+        for index, column in scorer.kept(schema, texts).items()
     ]
-    ours = without_clash([column.name for column in scorer.ours], df.columns)
+    added_names = without_clash([column.name for column in scorer.ours], df.columns)
     fields = kept + [
         types.StructField(name, from_arrow_type(column.type))
-        for name, column in zip(ours, scorer.ours, strict=True)
+        for name, column in zip(added_names, scorer.ours, strict=True)
     ]
     # mapInArrow looks columns up by name, which fails for one that repeats or holds a dot.
-    plain = types.StructType(
+    numbered_schema = types.StructType(
         [
-            types.StructField(f"c{place}", own.dataType, own.nullable, own.metadata)
-            for place, own in enumerate(fields)
+            types.StructField(f"c{index}", column.dataType, column.nullable, column.metadata)
+            for index, column in enumerate(fields)
         ]
     )
-    scored = df.toDF(*(f"c{place}" for place in range(len(theirs)))).mapInArrow(
-        partial(_score_batches, _ship(chosen, df), mode, sentences, texts), plain
+    scored = df.toDF(*(f"c{index}" for index in range(len(input_fields)))).mapInArrow(
+        partial(_score_batches, _ship(loaded, df), mode, sentences, texts), numbered_schema
     )
-    scored = scored.toDF(*(own.name for own in fields))
-    return scored.drop(ours[0]) if sentences else scored  # Spark's rows have no numbers
+    scored = scored.toDF(*(column.name for column in fields))
+    return scored.drop(added_names[0]) if sentences else scored  # Spark's rows have no numbers
