@@ -44,12 +44,12 @@ def texts_of(rows: Iterable[Row]) -> list[str]:
 def export(data: Path, size: int, corpus: str = "amazon_stars", splits: tuple[str, ...] = ()) -> pa.Table:
     """Reviews as a shop might export them. The scoring kernel was not tuned on the default corpus."""
     rows = pa.Table.from_pylist(corpora.read(data, corpus, *splits))
-    draw = np.random.default_rng(0)
-    rows = rows.take(np.resize(draw.permutation(len(rows)), size))
+    generator = np.random.default_rng(0)
+    rows = rows.take(np.resize(generator.permutation(len(rows)), size))
     return pa.table(
         {
             "id": np.arange(size),
-            "date": np.datetime64("2024-01-01") + draw.integers(0, 730, size),
+            "date": np.datetime64("2024-01-01") + generator.integers(0, 730, size),
             "product": rows["domain"],
             "stars": rows["stars"],
             "text": rows["text"],
@@ -83,13 +83,13 @@ def typical_seconds(job: Callable[[], object]) -> float:
     return statistics.median(runs)
 
 
-def duration(taken: float) -> str:
-    return f"{taken:.3g} s" if taken >= 0.9995 else f"{taken * 1000:.3g} ms"
+def duration(elapsed: float) -> str:
+    return f"{elapsed:.3g} s" if elapsed >= 0.9995 else f"{elapsed * 1000:.3g} ms"
 
 
 def run_command(*words: object, cache: Path | None = None) -> tuple[float, float]:
     """The seconds and peak megabytes of one run of `tenor`."""
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
     line = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "tenor", *map(str, words)]
-    taken, peak = map(float, subprocess.check_output(line, env=environment).split())
-    return taken, peak / (1e6 if sys.platform == "darwin" else 1e3)
+    elapsed, peak = map(float, subprocess.check_output(line, env=environment).split())
+    return elapsed, peak / (1e6 if sys.platform == "darwin" else 1e3)

@@ -23,7 +23,7 @@ FILE_SIZES = (100, 100_000, 1_000_000)
 FORMATS = ("csv", "tsv", "csv.gz", "parquet", "jsonl", "json", "xlsx")
 
 # For the tables in which something is trained or calibrated.
-_lessons = partial(export, splits=("train",))
+_training_rows = partial(export, splits=("train",))
 
 
 def _python_jobs(rows: pa.Table) -> dict[str, Callable[[], object]]:
@@ -36,7 +36,9 @@ def _python_jobs(rows: pa.Table) -> dict[str, Callable[[], object]]:
         "pandas categories": pd.Series(texts, dtype="category"),
         "Polars": pl.Series(texts),
         "Arrow": pa.array(texts),
-        "Arrow, 10 rows a chunk": pa.chunked_array(texts[at : at + 10] for at in range(0, len(texts), 10)),
+        "Arrow, 10 rows a chunk": pa.chunked_array(
+            texts[start : start + 10] for start in range(0, len(texts), 10)
+        ),
         "list, 1 in 100 missing": [text if row % 100 else None for row, text in enumerate(texts)],
     }
     return {
@@ -60,27 +62,27 @@ def _python_jobs(rows: pa.Table) -> dict[str, Callable[[], object]]:
 
 
 def python(data: Path) -> None:
-    jobs = [_python_jobs(_lessons(data, size)) for size in SIZES]
+    jobs = [_python_jobs(_training_rows(data, size)) for size in SIZES]
     table = []
     for name in jobs[0]:
         jobs[0][name]()  # compiles
-        taken = [typical_seconds(own[name]) for own in jobs]
-        table.append([name, *map(duration, taken), f"{taken[-1] / taken[-2]:.1f}"])
+        elapsed = [typical_seconds(of_size[name]) for of_size in jobs]
+        table.append([name, *map(duration, elapsed), f"{elapsed[-1] / elapsed[-2]:.1f}"])
     print_table(["Python", *(f"{size:,} reviews" for size in SIZES), "growth"], table)
 
 
 def estimators(data: Path) -> None:
     table = []
     for kind in (TenorClassifier, TwoStageClassifier, HCRFClassifier, SentenceHMMClassifier):
-        taken = []
+        elapsed = []
         for size in (1000, 1000, 10_000):  # the first compiles
-            rows, model = _lessons(data, size), kind()
+            rows, model = _training_rows(data, size), kind()
             texts, labels = rows["text"].to_pylist(), rows["stars"].to_numpy() > 3
-            taken += [
+            elapsed += [
                 seconds(partial(model.fit, texts, labels)),
                 typical_seconds(partial(model.predict, texts)),
             ]
-        table.append([f"`{kind.__name__}`", *map(duration, taken[2:])])
+        table.append([f"`{kind.__name__}`", *map(duration, elapsed[2:])])
     print_table(["estimator", "fit 1,000", "predict 1,000", "fit 10,000", "predict 10,000"], table)
 
 
@@ -95,7 +97,7 @@ def _run(size: int, *words: object) -> tuple[float, float]:
 def _print_commands(title: str, sizes: tuple[int, ...], runs: list[dict[str, tuple[float, float]]]) -> None:
     print_table(
         [title, *(f"{size:,} rows" for size in sizes), "peak MB"],
-        ([name, *(duration(own[name][0]) for own in runs), f"{runs[-1][name][1]:.0f}"] for name in runs[0]),
+        ([name, *(duration(run[name][0]) for run in runs), f"{runs[-1][name][1]:.0f}"] for name in runs[0]),
     )
 
 
@@ -146,7 +148,7 @@ def commands(data: Path, folder: Path) -> None:
         "report": ("-o", folder / "out.html"),
     }
     for size in SIZES:
-        _save(rows := _lessons(data, size), folder)
+        _save(rows := _training_rows(data, size), folder)
         (files := folder / f"files_{size}").mkdir()
         for number, text in enumerate(rows["text"].to_pylist()):
             (files / f"{number}.txt").write_text(text, "utf-8")
@@ -169,19 +171,19 @@ def commands(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    chosen = arguments(
+    options = arguments(
         "Time every interface on a quiet machine.",
         python="only the Python API",
         formats="only `tenor score`",
         commands="only the other commands",
     )
     warnings.simplefilter("ignore", tenor.TrainingWarning)
-    every = not (chosen.python or chosen.formats or chosen.commands)
-    if every or chosen.python:
-        python(chosen.data)
-        estimators(chosen.data)
+    every = not (options.python or options.formats or options.commands)
+    if every or options.python:
+        python(options.data)
+        estimators(options.data)
     with tempfile.TemporaryDirectory() as scratch:
-        if every or chosen.formats:
-            formats(chosen.data, Path(scratch))
-        if every or chosen.commands:
-            commands(chosen.data, Path(scratch))
+        if every or options.formats:
+            formats(options.data, Path(scratch))
+        if every or options.commands:
+            commands(options.data, Path(scratch))

@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from benchmarks.common import duration, print_table
 from tests.workbooks import parts, text_cell
 
-_CAP, _MILLION = 3 << 30, 10**6
+_MAX_MEMORY, _MILLION = 3 << 30, 10**6
 
 
 def _many(piece: bytes, millions: int) -> Iterable[bytes]:
@@ -23,7 +23,9 @@ def _many(piece: bytes, millions: int) -> Iterable[bytes]:
 
 def _gzipped(path: Path, *pieces: bytes | Iterable[bytes]) -> Path:
     with gzip.open(path, "wb", 6) as file:
-        file.writelines(chain.from_iterable([own] if isinstance(own, bytes) else own for own in pieces))
+        file.writelines(
+            chain.from_iterable([piece] if isinstance(piece, bytes) else piece for piece in pieces)
+        )
     return path
 
 
@@ -67,15 +69,15 @@ def _files(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _cap() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (_CAP, _CAP))
+    resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
 
 
 def _run(path: Path) -> tuple[str, str]:
     command = [sys.executable, "-m", "tenor", "score", path, "-o", path.with_name("out.csv")]
     started = time.perf_counter()
     run = subprocess.run(command, capture_output=True, text=True, preexec_fn=_cap, timeout=120)
-    said = run.stderr.strip().splitlines()[-1].replace(f"{path}: ", "")
-    return duration(time.perf_counter() - started), said[:90] if run.returncode else "Read"
+    message = run.stderr.strip().splitlines()[-1].replace(f"{path}: ", "")
+    return duration(time.perf_counter() - started), message[:90] if run.returncode else "Read"
 
 
 if __name__ == "__main__":

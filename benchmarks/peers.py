@@ -53,8 +53,8 @@ def train_fasttext(rows: list[Row], epochs: int = 10):
             "".join(f"__label__{row['label']} {one_line(row['text'])}\n" for row in shuffled), "utf-8"
         )
         line = [sys.executable, "-c", _TRAIN_FASTTEXT, path, str(epochs), path.with_suffix(".bin")]
-        taken = float(subprocess.check_output(line))
-        return fasttext.load_model(str(path.with_suffix(".bin"))), taken
+        elapsed = float(subprocess.check_output(line))
+        return fasttext.load_model(str(path.with_suffix(".bin"))), elapsed
 
 
 def fasttext_scorer(rows: list[Row], epochs: int = 10) -> Scorer:

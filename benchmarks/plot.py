@@ -14,7 +14,7 @@ _TRAINING = {
     "^": ("a lexicon", ("VADER", "TextBlob")),
 }
 # Where a name goes, if not to the right of its point.
-_PLACES = {
+_LABEL_OFFSETS = {
     "tenor, careful": (-7, 0, "right"),
     "tenor, fast": (0, -12, "center"),
     "TF-IDF + LinearSVC": (0, -12, "center"),
@@ -26,14 +26,12 @@ if __name__ == "__main__":
     figure = Figure(figsize=(10, 4), layout="constrained")
     titles = {"reviews": "Seven review domains", "unseen domains": "Three domains that tenor never saw"}
     for axes, (group, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
-        for marker, (meaning, prefixes) in _TRAINING.items():
-            axes.plot([], [], marker, color="0.35", label=meaning)
+        for marker, (legend, prefixes) in _TRAINING.items():
+            axes.plot([], [], marker, color="0.35", label=legend)
             for name in (name for name in accuracy[group] if name.startswith(prefixes)):
-                point, colour = (
-                    (speed["long"][name], accuracy[group][name]),
-                    "#0b5fb0" if name.startswith("tenor") else "0.35",
-                )
-                right, up, side = _PLACES.get(name, (7, 0, "left"))
+                point = speed["long"][name], accuracy[group][name]
+                colour = "#0b5fb0" if name.startswith("tenor") else "0.35"
+                right, up, side = _LABEL_OFFSETS.get(name, (7, 0, "left"))
                 axes.plot(*point, marker, color=colour)
                 axes.annotate(
                     name,

@@ -59,10 +59,10 @@ SHUFFLES = 100
 
 
 def flagged(rows: list[Row], sentences: list[str], quarter: tuple[str, str], seed: int) -> bool:
-    draw, texts, dates = random.Random(seed), texts_of(rows), [row["date"] for row in rows]
+    generator, texts, dates = random.Random(seed), texts_of(rows), [row["date"] for row in rows]
     inside = [row for row, day in enumerate(dates) if quarter[0] <= day <= quarter[1]]
-    for row in draw.sample(inside, round(0.03 * len(inside))):
-        texts[row] += "\n" + draw.choice(sentences)
+    for row in generator.sample(inside, round(0.03 * len(inside))):
+        texts[row] += "\n" + generator.choice(sentences)
     figures = tenor.make_report(texts, dates=dates).figures
     names = (
         change["theme"]
@@ -74,29 +74,29 @@ def flagged(rows: list[Row], sentences: list[str], quarter: tuple[str, str], see
 
 def false_alarms(rows: list[Row], shuffles: int) -> int:
     findings = tenor.make_report(texts_of(rows)).findings
-    days, judged = read_dates([row["date"] for row in rows], None), findings.answers.sentiments >= 0
+    days, answered = read_dates([row["date"] for row in rows], None), findings.answers.sentiments >= 0
     random = np.random.default_rng(0)
     return sum(
-        bool(over_time(random.permutation(days), judged, judged, findings.series)["changes"])
+        bool(over_time(random.permutation(days), answered, answered, findings.series)["changes"])
         for _ in range(shuffles)
     )
 
 
 def costs(rows: list[Row], folder: Path) -> None:
-    table, draw = [], random.Random(0)
+    table, generator = [], random.Random(0)
     for count in (10_000, 100_000):
-        chosen = [draw.choice(rows) for _ in range(count)]
+        chosen = [generator.choice(rows) for _ in range(count)]
         pyarrow.csv.write_csv(
             pa.Table.from_pylist(
-                [row | {"text": f"{row['text']} {place}"} for place, row in enumerate(chosen)]
+                [row | {"text": f"{row['text']} {index}"} for index, row in enumerate(chosen)]
             ),
             folder / "in.csv",
         )
-        taken, peak = run_command("report", folder / "in.csv", "-o", folder / "report.html")
+        elapsed, peak = run_command("report", folder / "in.csv", "-o", folder / "report.html")
         table.append(
             [
                 f"{count:,}",
-                f"{taken:.1f}",
+                f"{elapsed:.1f}",
                 f"{peak:,.0f}",
                 f"{(folder / 'report.html').stat().st_size / 1e6:.1f}",
             ]

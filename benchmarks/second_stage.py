@@ -14,8 +14,10 @@ from benchmarks.common import RECORDS, arguments, polar, print_table, texts_of
 from benchmarks.transformer_peers import TRANSFORMERS
 from recipes.corpora import REVIEWS, Row, read
 from recipes.measures import balanced_accuracy
+from tenor.cascade.records import SECOND
 from tenor.evaluation.metrics import predictions_of
 from tenor.second_stage.deferral import is_deferred
+from tenor.second_stage.stage import Run
 
 CALIBRATION_ROWS, SPLITS = 5000, 50
 # The transformer takes minutes for every few thousand rows.
@@ -24,16 +26,15 @@ COSTLY_ROWS, MEASURED_ROWS, TIMED_ROWS = 4000, 2000, 1000
 
 def certified_error(rows: list[Row]) -> None:
     scores = predictions_of(tenor.score(texts_of(rows), "careful")).scores  # as a calibrated model gives them
-    wrong, found = (scores > 0) != [row["label"] == "positive" for row in rows], []
+    wrong, results = (scores > 0) != [row["label"] == "positive" for row in rows], []
     for seed in range(SPLITS):
         chosen, rest = np.split(np.random.default_rng(seed).permutation(len(rows)), [CALIBRATION_ROWS])
-        own = [rows[row] for row in chosen]
-        least = tenor.calibrate(texts_of(own), [row["label"] for row in own], max_error=0.02).card[
-            "calibration"
-        ]["least_scores"]
-        kept = ~is_deferred(scores[rest], least)
-        found.append((kept.mean(), wrong[rest][kept].mean()))
-    answered, errors = np.transpose(found)
+        sample = [rows[row] for row in chosen]
+        model = tenor.calibrate(texts_of(sample), [row["label"] for row in sample], max_error=0.02)
+        thresholds = model.card["calibration"]["least_scores"]
+        kept = ~is_deferred(scores[rest], thresholds)
+        results.append((kept.mean(), wrong[rest][kept].mean()))
+    answered, errors = np.transpose(results)
     print_table(
         [f"`--max-error 0.02`, {SPLITS} splits", "median", "lowest", "highest"],
         [
@@ -55,8 +56,8 @@ def in_bfloat16() -> Path:
     return folder
 
 
-def their_scores(stage: tenor.SecondStage, rows: list[Row]) -> np.ndarray:
-    return np.array([answer.score for answer in stage.answer(texts_of(rows))])
+def second_scores(stage: tenor.SecondStage, rows: list[Row]) -> np.ndarray:
+    return np.array([answer.score for answer in stage.answer(texts_of(rows), Run())])
 
 
 def cascades(rows: list[Row]) -> None:
@@ -67,31 +68,31 @@ def cascades(rows: list[Row]) -> None:
         "`--max-disagreement 0.02`": tenor.calibrate(texts, max_disagreement=0.02, second=stage),
         "the same, with `--adapt`": tenor.calibrate(texts, max_disagreement=0.02, second=stage, adapt=True),
     }
-    theirs = their_scores(stage, measured)
-    found = {"tenor alone": predictions_of(tenor.score(texts_of(measured)))}
-    found |= {
+    costly_scores = second_scores(stage, measured)
+    results = {"tenor alone": predictions_of(tenor.score(texts_of(measured)))}
+    results |= {
         name: predictions_of(model.score(texts_of(measured), second=stage)) for name, model in models.items()
     }
     print_table(
-        ["", "forwarded", "disagreement", "accuracy"],
+        ["", "deferred", "disagreement", "accuracy"],
         [
-            ["nlptown BERT alone", "100%", "0%", f"{balanced_accuracy(measured, theirs):.1f}"],
+            ["nlptown BERT alone", "100%", "0%", f"{balanced_accuracy(measured, costly_scores):.1f}"],
             *(
                 [
                     name,
-                    f"{(own.stages == 2).mean():.1%}",
-                    f"{(np.sign(own.scores) != np.sign(theirs)).mean():.1%}",
-                    f"{balanced_accuracy(measured, own.scores):.1f}",
+                    f"{(predictions.stages == SECOND).mean():.1%}",
+                    f"{(np.sign(predictions.scores) != np.sign(costly_scores)).mean():.1%}",
+                    f"{balanced_accuracy(measured, predictions.scores):.1f}",
                 ]
-                for name, own in found.items()
+                for name, predictions in results.items()
             ),
         ],
     )
 
     times, timed = [], measured[:TIMED_ROWS]
     for job in (
-        lambda own: their_scores(own, timed),
-        lambda own: models["`--budget 0.1`"].score(texts_of(timed), second=own),
+        lambda second: second_scores(second, timed),
+        lambda second: models["`--budget 0.1`"].score(texts_of(timed), second=second),
     ):
         started = time.perf_counter()
         job(tenor.SecondStage(spec, cache=False))
@@ -99,8 +100,8 @@ def cascades(rows: list[Row]) -> None:
     print_table(
         [f"{TIMED_ROWS:,} rows, with no cache", "seconds", "× faster"],
         (
-            [name, f"{taken:.1f}", f"{times[0] / taken:.1f}"]
-            for name, taken in zip(("nlptown BERT alone", "`--budget 0.1`"), times, strict=True)
+            [name, f"{elapsed:.1f}", f"{times[0] / elapsed:.1f}"]
+            for name, elapsed in zip(("nlptown BERT alone", "`--budget 0.1`"), times, strict=True)
         ),
     )
 

@@ -17,8 +17,8 @@ from benchmarks.common import arguments, duration, export, print_table, seconds
 
 def _save(rows: pa.Table, folder: Path) -> None:
     folder.mkdir()
-    for part, at in enumerate(range(0, len(rows), size := len(rows) // 2)):
-        pq.write_table(rows.slice(at, size), folder / f"{part}.parquet", row_group_size=50_000)
+    for part, start in enumerate(range(0, len(rows), size := len(rows) // 2)):
+        pq.write_table(rows.slice(start, size), folder / f"{part}.parquet", row_group_size=50_000)
 
 
 def measure(spark: SparkSession, rows: pa.Table, folder: Path) -> list[str]:
@@ -29,25 +29,27 @@ def measure(spark: SparkSession, rows: pa.Table, folder: Path) -> list[str]:
         tenor.spark.score(frame, "text").write.format("noop").mode("overwrite").save()
 
     # This run also warms Spark up.
-    found = tenor.spark.score(frame, "text").agg(functions.count("*"), functions.count_distinct("id")).first()
-    assert tuple(found) == (len(rows), len(rows))
+    counts = (
+        tenor.spark.score(frame, "text").agg(functions.count("*"), functions.count_distinct("id")).first()
+    )
+    assert tuple(counts) == (len(rows), len(rows))
     rounds = [(seconds(partial(tenor.score, texts, threads=2)), seconds(run)) for _ in range(5)]
-    library, ours = map(statistics.median, zip(*rounds, strict=True))
-    return [duration(library), duration(ours), f"{library / ours:.2f}"]
+    library, on_spark = map(statistics.median, zip(*rounds, strict=True))
+    return [duration(library), duration(on_spark), f"{library / on_spark:.2f}"]
 
 
 if __name__ == "__main__":
-    chosen = arguments("Time Spark on a quiet machine.")
+    options = arguments("Time Spark on a quiet machine.")
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     session = SparkSession.builder.master("local[2]").config("spark.ui.enabled", False).getOrCreate()
     sets = {
-        "1,000,000": export(chosen.data, 1_000_000),
-        "100,000": export(chosen.data, 100_000),
-        "1,000,000 of `apps_stars`": export(chosen.data, 1_000_000, "apps_stars"),
+        "1,000,000": export(options.data, 1_000_000),
+        "100,000": export(options.data, 100_000),
+        "1,000,000 of `apps_stars`": export(options.data, 1_000_000, "apps_stars"),
     }
     with tempfile.TemporaryDirectory() as scratch:
         table = [
-            [name, *measure(session, rows, Path(scratch, str(place)))]
-            for place, (name, rows) in enumerate(sets.items())
+            [name, *measure(session, rows, Path(scratch, str(index)))]
+            for index, (name, rows) in enumerate(sets.items())
         ]
     print_table(["reviews", "library", "Spark", "× the library"], table)

@@ -48,23 +48,25 @@ def _svm(features: dict, rows: list[Row]) -> peers.Scorer:
 
 
 def from_scratch(data: Path) -> None:
-    rows, tested = read(data, "imdb", "train"), read(data, "imdb", "test")
+    rows, test_rows = read(data, "imdb", "train"), read(data, "imdb", "test")
     fits = {"tenor": partial(_tenor, from_scratch=True, threads=1), "fastText": peers.fasttext_scorer}
-    accuracies = {name: balanced_accuracy(tested, fit(rows)(texts_of(tested))) for name, fit in fits.items()}
+    accuracies = {
+        name: balanced_accuracy(test_rows, fit(rows)(texts_of(test_rows))) for name, fit in fits.items()
+    }
     times = [(seconds(partial(fits["tenor"], rows)), peers.train_fasttext(rows)[1]) for _ in range(3)]
     print_table(
         ["`imdb`, from scratch", "accuracy", "seconds on one thread"],
         (
-            [name, f"{accuracies[name]:.1f}", f"{statistics.median(taken):.1f}"]
-            for name, taken in zip(fits, zip(*times, strict=True), strict=True)
+            [name, f"{accuracies[name]:.1f}", f"{statistics.median(elapsed):.1f}"]
+            for name, elapsed in zip(fits, zip(*times, strict=True), strict=True)
         ),
     )
 
 
 def learning_curve(data: Path) -> None:
-    pool, tested = (polar(read(data, "courses_professors", split)) for split in ("train", "test"))
+    pool, test_rows = (polar(read(data, "courses_professors", split)) for split in ("train", "test"))
     samples = [random.Random(seed).sample(pool, max(SIZES)) for seed in SEEDS]
-    texts = sorted({row["text"] for rows in (tested, *samples) for row in rows})
+    texts = sorted({row["text"] for rows in (test_rows, *samples) for row in rows})
     vectors = dict(zip(texts, minilm_embeddings(texts), strict=True))
 
     def frozen(rows: list[Row]) -> peers.Scorer:
@@ -74,10 +76,12 @@ def learning_curve(data: Path) -> None:
         return lambda texts: model.decision_function([vectors[text] for text in texts])
 
     def accuracy(fit, size: int) -> float:
-        return np.mean([balanced_accuracy(tested, fit(rows[:size])(texts_of(tested))) for rows in samples])
+        return np.mean(
+            [balanced_accuracy(test_rows, fit(rows[:size])(texts_of(test_rows))) for rows in samples]
+        )
 
     fits = {
-        "tenor, adapted": _tenor,
+        "tenor, fine-tuned": _tenor,
         "tenor, as bundled": lambda rows: _scorer(tenor.load()),
         "TF-IDF + LinearSVC": partial(_svm, _WORDS),
         "MiniLM + logistic regression": frozen,
@@ -103,11 +107,14 @@ def languages(data: Path) -> None:
     }
     table = []
     for name in FOREIGN:
-        rows, tested = read(data, name, "train"), read(data, name, "test")
+        rows, test_rows = read(data, name, "train"), read(data, name, "test")
         table.append(
             [
                 f"`{name}`",
-                *(f"{balanced_accuracy(tested, fit(rows)(texts_of(tested))):.1f}" for fit in fits.values()),
+                *(
+                    f"{balanced_accuracy(test_rows, fit(rows)(texts_of(test_rows))):.1f}"
+                    for fit in fits.values()
+                ),
             ]
         )
     print_table(["test set", *fits], table)
@@ -115,22 +122,22 @@ def languages(data: Path) -> None:
 
 def million(data: Path, folder: Path) -> None:
     """Training reviews, repeated with a word dropped here and there."""
-    rows, draw = (
+    rows, generator = (
         [row for name in (*REVIEWS, "amazon_24", "amazon_stars") for row in read(data, name, "train")],
         random.Random(0),
     )
     path, schema = folder / "million.csv", pa.schema({"text": pa.string(), "label": pa.string()})
     with pyarrow.csv.CSVWriter(path, schema) as writer:
         for _ in range(100):
-            part = draw.sample(rows, 10_000)
+            part = generator.sample(rows, 10_000)
             texts = [
-                " ".join(word for word in row["text"].split(" ") if draw.random() > 0.05) for row in part
+                " ".join(word for word in row["text"].split(" ") if generator.random() > 0.05) for row in part
             ]
             writer.write_table(pa.table([texts, _labels(part)], schema))
     table = []
-    for name, options in {"adapting": [], "from scratch": ["--from-scratch"]}.items():
-        taken, peak = run_command("train", path, "-o", folder / "model.tenor", *options)
-        table.append([name, f"{taken:.0f}", f"{peak:,.0f}"])
+    for name, options in {"fine-tuning": [], "from scratch": ["--from-scratch"]}.items():
+        elapsed, peak = run_command("train", path, "-o", folder / "model.tenor", *options)
+        table.append([name, f"{elapsed:.0f}", f"{peak:,.0f}"])
     print_table([f"a million reviews, {path.stat().st_size / 1e6:.0f} MB", "seconds", "peak MB"], table)
 
 

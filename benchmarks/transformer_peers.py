@@ -25,21 +25,23 @@ def _tokens(tokenizer, texts: list[str]) -> list[list[int]]:
 
 
 @torch.inference_mode()
-def _each(name: str, kind, texts: list[str], read) -> np.ndarray:
+def _cached_outputs(name: str, auto_class, texts: list[str], postprocess) -> np.ndarray:
     path = RECORDS / f"{hashlib.sha256(json.dumps([name, texts]).encode()).hexdigest()}.npy"
     if not path.exists():
-        model, found = kind.from_pretrained(name, dtype=torch.bfloat16).eval(), {}
+        model, outputs = auto_class.from_pretrained(name, dtype=torch.bfloat16).eval(), {}
         for rows, tokens in even_batches(_tokens(AutoTokenizer.from_pretrained(name), texts), 1024):
-            found.update(zip(rows, read(model(tokens)).numpy(), strict=True))
+            outputs.update(zip(rows, postprocess(model(tokens)).numpy(), strict=True))
         RECORDS.mkdir(parents=True, exist_ok=True)
-        np.save(path, [found[row] for row in range(len(texts))])
+        np.save(path, [outputs[row] for row in range(len(texts))])
     return np.load(path)
 
 
 def scorer(system: str) -> Scorer:
     name, signs = TRANSFORMERS[system]
     return lambda texts: (
-        _each(name, AutoModelForSequenceClassification, texts, lambda out: out.logits.float().softmax(1))
+        _cached_outputs(
+            name, AutoModelForSequenceClassification, texts, lambda out: out.logits.float().softmax(1)
+        )
         @ signs
     )
 
@@ -48,7 +50,7 @@ def minilm_embeddings(texts: list[str]) -> np.ndarray:
     def mean(out) -> torch.Tensor:
         return torch.nn.functional.normalize(out.last_hidden_state.float().mean(1))
 
-    return _each("sentence-transformers/all-MiniLM-L6-v2", AutoModel, texts, mean)
+    return _cached_outputs("sentence-transformers/all-MiniLM-L6-v2", AutoModel, texts, mean)
 
 
 def int8_scorer(system: str) -> Scorer:
@@ -77,11 +79,11 @@ def int8_scorer(system: str) -> Scorer:
     session, tokenizer = onnxruntime.InferenceSession(path, options), AutoTokenizer.from_pretrained(name)
 
     def score(texts: list[str]) -> np.ndarray:
-        found = np.empty(len(texts))
+        outputs = np.empty(len(texts))
         for rows, tokens in even_batches(_tokens(tokenizer, texts), 1024):
-            found[rows] = (
+            outputs[rows] = (
                 torch.from_numpy(session.run(None, {"tokens": tokens.numpy()})[0]).softmax(1).numpy() @ signs
             )
-        return found
+        return outputs
 
     return score
