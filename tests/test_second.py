@@ -109,7 +109,7 @@ def test_reversals_follow_the_second_stage(unsure):
 @pytest.mark.parametrize("label", ["LABEL_0", 0, True])
 def test_label_names(label):
     model = Recorder(label)
-    with pytest.raises(tenor.LabelError, match="--second-label"):
+    with pytest.raises(tenor.LabelError, match="labels="):
         tenor.score(facts(1), second=tenor.SecondStage(model, name="mine"))
     assert (
         tenor.analyze(

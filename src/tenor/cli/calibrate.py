@@ -73,6 +73,6 @@ def calibrate(
     else:
         print_thresholds(calibration)
     if failed := calibration["second_failed"]:
-        rows = counted(failed, "row")
-        say(f"The second stage failed on {rows}, which count as disagreements: {run.causes()}.")
+        rows, causes = counted(failed, "row"), run.causes(for_command_line=True)
+        say(f"The second stage failed on {rows}, which count as disagreements: {causes}.")
         raise typer.Exit(s.INCOMPLETE)

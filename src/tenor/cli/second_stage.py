@@ -110,6 +110,6 @@ def finish(deferrals: Deferrals | None) -> None:
     say_calls(second)
     if drift := deferrals.drift():
         say(f"Warning: {drift}")
-    if second and not second.dry_run and (shortfall := deferrals.shortfall()):
+    if second and not second.dry_run and (shortfall := deferrals.shortfall(for_command_line=True)):
         say(f"{shortfall} They keep tenor's own answer.")
         raise typer.Exit(INCOMPLETE)

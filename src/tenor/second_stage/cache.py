@@ -44,9 +44,9 @@ class Cache:
             with self._lock:
                 yield
         except (OSError, sqlite3.Error, json.JSONDecodeError) as error:
+            message = f"Cannot use the cache {FILE_NAME} in {self._folder}: {error}. Choose another folder"
             raise TenorError(
-                f"Cannot use the cache {FILE_NAME} in {self._folder}: "
-                f"{error}. Choose another folder with --cache."
+                f"{message} with cache=.", for_command_line=f"{message} with --cache."
             ) from error
 
     def key(self, text: str) -> bytes:

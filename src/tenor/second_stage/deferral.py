@@ -125,13 +125,13 @@ class Deferrals:
             "They are unlike those rows, so the bound may not hold: calibrate again."
         )
 
-    def shortfall(self) -> str | None:
+    def shortfall(self, for_command_line: bool = False) -> str | None:
         """A warning if some deferred rows did not get the second stage's answer."""
         parts = []
         if failed := self.statuses[SECOND_FAILED]:
             parts.append(
                 f"The second stage failed on {failed:,} of the rows, "
-                f"which have the note second_failed: {self._run.causes()}."
+                f"which have the note second_failed: {self._run.causes(for_command_line)}."
             )
         if self.second and (capped := self.statuses[OVER_MAX_CALLS]):
             parts.append(

@@ -85,9 +85,11 @@ class LabelMap:
             return self._codes[name]
         if stars := _STARS.fullmatch(name):
             return _BY_STARS[int(stars[1]) - 1]
+        shown = label[:40]
+        message = f"The second stage has the label {shown!r}. Say what each label means, as in"
         raise LabelError(
-            f"The second stage has the label {label[:40]!r}. Say what each label means, as in "
-            f"--second-label '{label[:40]}=negative'. In Python, pass labels= to tenor.SecondStage."
+            f"{message} tenor.SecondStage(..., labels={{{shown!r}: 'negative'}}).",
+            for_command_line=f"{message} --second-label '{shown}=negative'.",
         )
 
     def answer(self, reply: Reply) -> Answer:

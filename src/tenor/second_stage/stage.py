@@ -31,16 +31,25 @@ class Calls:
     over_max_calls: int = 0
 
 
+class _Cause(NamedTuple):
+    """Why a text has no answer, in the two wordings of a `TenorError`."""
+
+    message: str
+    for_command_line: str
+
+
 @dataclass
 class Run:
     """One job's calls to a second stage. What fails in one run is tried again in the next."""
 
     outcomes: dict[bytes, Answer | int] = field(default_factory=dict)  # an answer, or a deferral status
-    failures: Counter[str] = field(default_factory=Counter)  # by cause
+    failures: Counter[_Cause] = field(default_factory=Counter)  # of texts
     consecutive_failures: int = 0  # of whole calls
 
-    def causes(self) -> str:
-        return "; ".join(cause for cause, _ in self.failures.most_common(3))
+    def causes(self, for_command_line: bool = False) -> str:
+        """The commonest causes of failure."""
+        commonest = [cause for cause, _ in self.failures.most_common(3)]
+        return "; ".join(cause.for_command_line if for_command_line else cause.message for cause in commonest)
 
 
 class _Batch(NamedTuple):
@@ -82,7 +91,11 @@ class SecondStage:
         dry_run: bool = False,
     ) -> None:
         if (max_calls or 0) < 0 or (concurrency is not None and concurrency < 1) or not 0 < timeout < 1e6:
-            raise TenorError("max_calls cannot be negative, and concurrency and timeout must be above 0.")
+            template = "{} cannot be negative, and {} and {} must be above 0."
+            raise TenorError(
+                template.format("max_calls=", "concurrency=", "timeout="),
+                for_command_line=template.format("--max-calls", "--concurrency", "--timeout"),
+            )
         self._label_map = LabelMap(labels or {})
         self._backend = _make_backend(model, url, timeout)
         for label in self._backend.labels:
@@ -104,9 +117,9 @@ class SecondStage:
         """Load the model now, and not for the first text that needs it."""
         self._backend.prepare()
 
-    def _fail(self, run: Run, cause: str, texts: int = 1) -> None:
+    def _fail(self, run: Run, cause: str, texts: int = 1, *, for_command_line: str | None = None) -> None:
         with self._lock:
-            run.failures[cause] += texts
+            run.failures[_Cause(cause, for_command_line or cause)] += texts
 
     def _predict(self, texts: dict[bytes, str], run: Run) -> dict[bytes, Reply]:
         if run.consecutive_failures >= _MAX_CONSECUTIVE_FAILURES:
@@ -158,11 +171,11 @@ class SecondStage:
                 run.outcomes[key] = self._label_map.answer(reply)
                 self._any_label_mapped = True
             except LabelError as error:
-                unknown.append(str(error))
+                unknown.append(error)
         if unknown and not self._any_label_mapped:  # a missing mapping, not a stray reply
-            raise LabelError(unknown[0])
-        for cause in unknown:
-            self._fail(run, cause)
+            raise unknown[0]
+        for stray in unknown:
+            self._fail(run, str(stray), for_command_line=stray.for_command_line)
 
     def _claim(self, texts: dict[bytes, str], run: Run) -> list[_Batch]:
         """Batches of as many texts as `max_calls` has room for."""

@@ -33,10 +33,11 @@ def from_endpoint(model: str, url: str | None, timeout: float) -> Backend:
     except ImportError as error:
         raise missing_extra("openai:", "openai") from error
     if not _is_address(url := url or os.environ.get("OPENAI_BASE_URL") or ""):
-        raise TenorError(
-            "Give the endpoint's http or https address, which usually ends in /v1, with --second-url or "
-            "OPENAI_BASE_URL. In Python, pass url= to tenor.SecondStage."
+        template = (
+            "Give the endpoint's http or https address, which usually ends in /v1, "
+            "with {} or OPENAI_BASE_URL."
         )
+        raise TenorError(template.format("url="), for_command_line=template.format("--second-url"))
     client = openai.OpenAI(
         api_key=os.environ.get("OPENAI_API_KEY", "").strip() or "none",  # local servers need none
         base_url=url,
