@@ -56,8 +56,8 @@ def test_any_column_holds_labels(holder):
     "cells",
     [[1, 2], [0, 1, 2], [1, 2, 3], [0, 2, 4], [1, 2, 3, 4], range(6), range(1, 8), range(11), [10, 90]],
 )
-def test_an_ambiguous_scale_names_the_option(cells):
-    with pytest.raises(LabelError, match="--scale"):
+def test_an_ambiguous_scale_names_the_keyword(cells):
+    with pytest.raises(LabelError, match="scale="):
         read(cells)
 
 
@@ -79,10 +79,10 @@ def test_the_options_settle_it():
 @pytest.mark.parametrize(
     ("cells", "options", "message"),
     [
-        (["gut", "schlecht"] * 3, {}, "'gut'.*--map"),
-        (["pos", "neg"] * 50 + ["so-so"] * 10, {}, "'so-so'.*--map"),
+        (["gut", "schlecht"] * 3, {}, "'gut'.*mapping="),
+        (["pos", "neg"] * 50 + ["so-so"] * 10, {}, "'so-so'.*mapping="),
         (["pos", "neg", "n"], {}, "negative or neutral"),
-        (["LABEL_0", "LABEL_1"], {}, "--map"),
+        (["LABEL_0", "LABEL_1"], {}, "mapping="),
         ([1, 5], {"mapping": {1: "great"}}, "not 'great'"),
         ([1, 5], {"mapping": ["a"]}, "is a dict"),
         ([1, 5], {"scale": (3, 3)}, "worst rating and the best"),

@@ -91,6 +91,11 @@ def _format_counts(counts: Mapping[str, int], limit: int = 8) -> str:
     return ", ".join(f"{value[:30]!r} ({count:,})" for value, count in common) + more
 
 
+def _error(problem: str, keywords: str, options: str) -> LabelError:
+    """`problem`, with an example of its cure in Python's keywords or in the command's options."""
+    return LabelError(f"{problem}, as in {keywords}.", for_command_line=f"{problem}, as in {options}.")
+
+
 def _guess_scale(ratings: dict[str, _Rating], counts: Counter[str]) -> Scale:
     values = np.repeat([rating.value for rating in ratings.values()], [counts[value] for value in ratings])
     if len(values) > 10 and (values > 10).sum() == 1:  # as a row of totals has
@@ -112,11 +117,12 @@ def _guess_scale(ratings: dict[str, _Rating], counts: Counter[str]) -> Scale:
     if -2 <= low < 0 and high == -low:
         return low, high
     labels = _format_counts({value: counts[value] for value in ratings})
-    raise LabelError(
+    high = max(high, low + 1)
+    raise _error(
         f"The labels {labels} could be on more than one scale. "
-        "Give the worst and the best with --scale, as in --scale "
-        f"{low:g}..{max(high, low + 1):g} or --scale 1..5, "
-        "or each label's meaning with --map, as in --map 2=positive. In Python, pass scale= or mapping=."
+        "Give the worst and the best, or each label's meaning",
+        f"scale=({low:g}, {high:g}), scale=(1, 5) or mapping={{2: 'positive'}}",
+        f"--scale {low:g}..{high:g}, --scale 1..5 or --map 2=positive",
     )
 
 
@@ -133,18 +139,18 @@ def _on_scale(value: float, worst: float, best: float) -> int:
 def _codes_by_value(counts: Counter[str], scale: Scale | None, mapping: Mapping[Any, str]) -> dict[str, int]:
     if not isinstance(mapping, Mapping):
         raise LabelError(
-            f"A mapping is a dict, such as {{'gut': 'positive'}}; not a {type(mapping).__name__}."
+            f"mapping= is a dict, such as {{'gut': 'positive'}}; not a {type(mapping).__name__}."
         )
     if invalid := [name for name in mapping.values() if _normalize(name) not in _CODES_BY_NAME]:
         raise LabelError(f"A label can mean {', '.join(_CODES_BY_NAME)}; not {invalid[0]!r}.")
     if scale is not None and (np.shape(scale) != (2,) or scale[0] == scale[1]):
-        raise LabelError(f"A scale is the worst rating and the best, such as 1 and 5; not {scale!r}.")
+        problem = f"Cannot use {scale!r} as a scale. Give the worst rating and the best"
+        raise _error(problem, "scale=(1, 5)", "--scale 1..5")
     codes_by_value = {_normalize(value): _CODES_BY_NAME[_normalize(name)] for value, name in mapping.items()}
     words = {value: _MODIFIERS.sub("", value) for value in counts if value not in codes_by_value}
     if "n" in words and any(word.startswith("neg") for word in words.values()):
-        raise LabelError(
-            "The label 'n' could be negative or neutral. Say which with --map, as in --map n=neutral."
-        )
+        problem = "The label 'n' could be negative or neutral. Say which"
+        raise _error(problem, "mapping={'n': 'neutral'}", "--map n=neutral")
     if "+" not in words:  # alone, a dash marks an empty cell
         codes_by_value |= {value: UNUSABLE for value in words if value == "-"}
         words.pop("-", None)
@@ -174,11 +180,12 @@ def read_labels(cells: Any, scale: Scale | None = None, mapping: Mapping[Any, st
     if unknown and (
         max(unknown.values()) > max(_STRAY_PROPORTION * 5 * total, 2) or unknown.total() > total / 5
     ):
-        raise LabelError(
-            f"What do the labels {_format_counts(unknown)} mean? Say with --map, as in "
-            f"--map '{unknown.most_common(1)[0][0][:30]}=positive'; "
-            f"a label can mean {', '.join(_CODES_BY_NAME)}. "
-            "In Python, pass mapping=."
+        example = max(unknown, key=unknown.__getitem__)[:30]
+        raise _error(
+            f"What do the labels {_format_counts(unknown)} mean? "
+            f"A label can mean {', '.join(_CODES_BY_NAME)}. Say which",
+            f"mapping={{{example!r}: 'positive'}}",
+            f"--map '{example}=positive'",
         )
     usable = {
         value: codes_by_value[value] for value in counts if codes_by_value.get(value, UNUSABLE) != UNUSABLE
