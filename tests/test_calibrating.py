@@ -140,7 +140,7 @@ def test_budget_and_drift():
     [
         (200, {"max_error": 0.02}, "200 usable rows are too few. It takes at least 390"),
         (100, {"max_disagreement": 0.02, "second": costly}, "at least 149"),
-        (500, {"max_disagreement": 0.02}, "--second"),
+        (500, {"max_disagreement": 0.02}, "second="),
         (500, {"max_disagreement": 0.02, "second": lambda texts: []}, "failed on most rows"),
         (500, {"budget": 10}, "between 0 and 1"),
         (500, {"budget": 0.1, "max_error": 0.1}, "one of"),

@@ -1,6 +1,7 @@
 """Fitting a model's deferral thresholds to a target: a bound on error or on disagreement, or a budget."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,6 +37,12 @@ _MIN_BUDGET_ROWS = 20
 _CURVE_BUDGETS = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75)
 
 
+def _error(message: str) -> TenorError:
+    """For the command line, each keyword such as `max_error=` becomes its option, `--max-error`."""
+    with_options = re.sub(r"(\w+)=", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
+    return TenorError(message, for_command_line=with_options)
+
+
 @dataclass(frozen=True)
 class Target:
     """One of the first three, and how to fit thresholds to it."""
@@ -55,20 +62,20 @@ class Target:
         named = {name: getattr(self, name) for name in ("max_error", "max_disagreement", "budget")}
         given = [(name, value) for name, value in named.items() if value is not None]
         if len(given) != 1 or not 1e-5 <= given[0][1] < 1:
-            raise TenorError(
-                "Give one of --max-error, --max-disagreement and --budget, "
-                "as a share between 0 and 1, such as 0.02."
+            raise _error(
+                "Give one of max_error=, max_disagreement= and budget=, "
+                "as a proportion between 0 and 1, such as 0.02."
             )
         return given[0]
 
     def check(self, has_labels: bool, has_second: bool) -> None:
         name, _ = self.criterion
         if name == "max_error" and not has_labels:
-            raise TenorError("--max-error needs labels.")
+            raise _error("max_error= needs labels.")
         if (name == "max_disagreement" or self.finetune) and not has_second:
-            raise TenorError("--max-disagreement and --adapt need the costly model: name it with --second.")
+            raise _error("max_disagreement= and adapt= need the costly model: name it with second=.")
         if self.sample < 1 or self.seed < 0:
-            raise TenorError("The sample must be 1 or more, and the seed 0 or more.")
+            raise _error("sample= must be 1 or more, and seed= 0 or more.")
 
 
 def _choose_rows(
@@ -94,8 +101,8 @@ def _choose_rows(
         if name != "budget":
             useful = 2 * rows_factor * rows_for_power(bound, delta)
             message += f", and about {useful:,.0f} for a useful threshold"
-        cure = " Raise --sample too." if has_second and target.sample < needed else ""
-        raise TenorError(f"{message}.{cure}")
+        cure = " Raise sample= too." if has_second and target.sample < needed else ""
+        raise _error(f"{message}.{cure}")
     return finetune_rows, rows
 
 
@@ -103,14 +110,17 @@ def _second_scores(second: SecondStage, texts: list[str], run: Run) -> Array:
     """NaN where the model failed."""
     answers = second.answer(texts, run)
     if OVER_MAX_CALLS in answers and not second.dry_run:
-        raise TenorError(
-            f"Nothing is certified: the limit of {second.max_calls:,} "
-            "calls was reached. Raise --max-calls or lower "
-            "--sample. The answers so far are cached."
+        raise _error(
+            f"Nothing is certified: the limit of {second.max_calls:,} calls was reached. "
+            "Raise max_calls= or lower sample=. The answers so far are cached."
         )
     scores = np.array([math.nan if isinstance(answer, int) else answer.score for answer in answers])
     if np.isnan(scores).mean() > 0.5 and not second.dry_run:
-        raise TenorError(f"Nothing is certified: the second stage failed on most rows: {run.causes()}.")
+        # A cause may quote the user's model, so `_error` must not rewrite it.
+        template = "Nothing is certified: the second stage failed on most rows: {}."
+        raise TenorError(
+            template.format(run.causes()), for_command_line=template.format(run.causes(for_command_line=True))
+        )
     return scores
 
 
