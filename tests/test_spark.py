@@ -1,6 +1,7 @@
 """Real Spark, with two executor processes."""
 
 import datetime as dt
+import operator
 import os
 import shutil
 import sys
@@ -66,11 +67,13 @@ def test_a_model_is_shipped_once_and_loaded_once_a_worker(spark, monkeypatch, tm
         def __reduce__(self):
             return exec, (f"import os; print(os.getpid(), file=open({str(tmp_path / 'loads')!r}, 'a'))",)
 
-    model, shipped, broadcast = (
-        tenor.Model(cascade_of(tenor.load()), {"by": Witness()}),
-        [],
-        spark.sparkContext.broadcast,
-    )
+    class WitnessedModel(tenor.Model):
+        def __reduce__(self):
+            """Unpickles as a plain model, by way of a pair that holds a witness too."""
+            return operator.getitem, ((tenor.Model(cascade_of(self), self.card), Witness()), 0)
+
+    model = WitnessedModel(cascade_of(tenor.load()), {})
+    shipped, broadcast = [], spark.sparkContext.broadcast
     monkeypatch.setattr(
         spark.sparkContext, "broadcast", lambda value: shipped.append(value) or broadcast(value)
     )
