@@ -31,7 +31,9 @@ _REFUSALS = {
 
 async def _failed(_: Request, error: Exception) -> Response:
     """Ours say what the server's owner must put right. Any other is a fault of tenor's."""
-    detail = str(error) if isinstance(error, TenorError) else "The server failed; its log says where."
+    detail = (
+        error.for_command_line if isinstance(error, TenorError) else "The server failed; its log says where."
+    )
     return JSONResponse({"detail": detail}, 500)
 
 

@@ -27,7 +27,9 @@ _dumps = json.JSONEncoder(default=as_plain, check_circular=False).encode
 
 
 def _warnings(deferrals: Deferrals | None) -> dict[str, Any]:
-    found = deferrals and [message for message in (deferrals.drift(), deferrals.shortfall()) if message]
+    found = deferrals and [
+        message for message in (deferrals.drift(), deferrals.shortfall(for_command_line=True)) if message
+    ]
     return {"warnings": found} if found else {}
 
 
