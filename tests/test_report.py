@@ -10,7 +10,7 @@ from babel.dates import format_date
 from scipy.stats import fisher_exact
 
 import tenor
-from tenor.evaluation.significance import fisher, real
+from tenor.evaluation.significance import fisher, holm
 from tenor.report.dates import AmbiguousDatesError, read_dates
 from tests.conftest import parse_csv, to_csv
 
@@ -202,7 +202,7 @@ def test_ambiguous_dates_name_the_option(cells):
 def test_exact_tests_and_holm():
     expected = 2 * fisher_exact([[9, 21], [10, 190]], "greater").pvalue
     assert fisher(np.array([9, 2]), 30, 10, 200) == pytest.approx([expected, 1])
-    assert real(np.array([[0.03, 0.012], [0.04, 0.016]])).tolist() == [[False, True], [False, True]]
+    assert holm(np.array([[0.03, 0.012], [0.04, 0.016]])).tolist() == [[False, True], [False, True]]
 
 
 def test_the_command_gives_the_same_numbers_and_leaks_no_other_column(cli, figures, tmp_path, monkeypatch):
