@@ -31,9 +31,9 @@ def _are_opinions(texts: list[str], must_complain: bool) -> bool:
 
 def find_text(finder: FieldFinder, options: ReadOptions, others: Sequence[Field] = ()) -> list[Field]:
     """The fields that hold the text, which are not among the `others`."""
-    ours = [field for field in finder.fields if field.name == "sentiment_stage"]
-    if ours and (unscored := finder.files_without(ours)):
-        scored = next(name for name in finder.source.files if name not in unscored)
+    stage_fields = [field for field in finder.fields if field.name == "sentiment_stage"]
+    if stage_fields and (unscored := finder.files_without(stage_fields)):
+        scored = next(name for name in finder.table.files if name not in unscored)
         raise TableError(
             f"{scored} was written by tenor and {unscored[0]} was not, so reviews may count twice. "
             "Move it away, or name the files to read."
@@ -47,5 +47,5 @@ def _without_errors(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, _ERROR_VALUE), pa.nulls(len(texts), texts.type), texts)
 
 
-def texts_of(block: ColumnBatch, fields: Sequence[Field]) -> pa.Array:
-    return join_texts([_without_errors(field.texts(block)) for field in fields])
+def texts_of(batch: ColumnBatch, fields: Sequence[Field]) -> pa.Array:
+    return join_texts([_without_errors(field.texts(batch)) for field in fields])

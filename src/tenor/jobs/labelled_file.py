@@ -22,35 +22,36 @@ class LabelledFile:
     texts: list[str]
     labels: pa.ChunkedArray
     schema: pa.Schema
-    blocks: list[ColumnBatch]  # empty unless the rows were kept
+    batches: list[ColumnBatch]  # empty unless the rows were kept
 
 
 def read_labelled(
     paths: Sequence[Path],
     options: ReadOptions,
     label: str | Literal[False] | None,
-    reading: ReadStatus,
+    status: ReadStatus,
     keep: bool,
 ) -> LabelledFile:
     """`label` names the labels' column. With None it is found, and with False there is none."""
-    with open_table(paths, options, reading) as source:
-        finder = FieldFinder(source)
+    with open_table(paths, options, status) as table:
+        finder = FieldFinder(table)
         label_fields = [] if label is False else [finder.label(label)]
         fields = find_text(finder, options, label_fields)
         labelled = "".join(f" and the labels in {listed([own.name])}" for own in label_fields)
-        reading.notes.append(f"Read the text in {listed(own.name for own in fields)}{labelled}.")
-        texts, labels, blocks = [], [], []
-        for block in source.blocks:
-            texts += text_list(texts_of(block, fields))
-            labels += [own.texts(block) for own in label_fields]
-            blocks += [block] * keep
-        return LabelledFile(texts, pa.chunked_array(labels, pa.string()), source.schema, blocks)
+        status.notes.append(f"Read the text in {listed(own.name for own in fields)}{labelled}.")
+        texts, labels, batches = [], [], []
+        for batch in table.blocks:
+            texts += text_list(texts_of(batch, fields))
+            labels += [own.texts(batch) for own in label_fields]
+            if keep:
+                batches.append(batch)
+        return LabelledFile(texts, pa.chunked_array(labels, pa.string()), table.schema, batches)
 
 
-def write_answers(file: LabelledFile, answers: pa.Table, target: Target, reading: ReadStatus) -> None:
-    schema = output_schema(file.schema, list(file.schema), answers.schema, reading)
+def write_answers(file: LabelledFile, answers: pa.Table, target: Target, status: ReadStatus) -> None:
+    schema = output_schema(file.schema, list(file.schema), answers.schema, status)
     with open_writer(target, schema) as writer:
         before = 0
-        for block in file.blocks:
-            writer.write(writer.encode([*block, *columns_of(answers.slice(before, len(block[0])))]))
-            before += len(block[0])
+        for batch in file.batches:
+            writer.write(writer.encode([*batch, *columns_of(answers.slice(before, len(batch[0])))]))
+            before += len(batch[0])

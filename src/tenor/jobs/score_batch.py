@@ -1,4 +1,4 @@
-"""Scoring a block of a table's rows, whether it comes from a file or from Spark."""
+"""Scoring a batch of a table's rows, whether it comes from a file or from Spark."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
@@ -23,9 +23,9 @@ def join_texts(parts: Sequence[pa.Array]) -> pa.Array:
     return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
 
 
-def without_texts(block: ColumnBatch, texts: Sequence[Field]) -> dict[int, Column]:
+def without_texts(batch: ColumnBatch, texts: Sequence[Field]) -> dict[int, Column]:
     """Columns by index. A review's text beside each of its sentences would grow with its length squared."""
-    kept = dict(enumerate(block))
+    kept = dict(enumerate(batch))
     for field in texts:
         if not field.path:
             kept.pop(field.column, None)
@@ -34,15 +34,15 @@ def without_texts(block: ColumnBatch, texts: Sequence[Field]) -> dict[int, Colum
     return kept
 
 
-def _sentence_blocks(theirs: ColumnBatch, ours: pa.Table, before: int) -> Iterator[ColumnBatch]:
+def _sentence_batches(kept: ColumnBatch, sentences: pa.Table, before: int) -> Iterator[ColumnBatch]:
     """Each review's cells beside each of its sentences, in pieces, since a wide row may repeat many times."""
-    review_rows, *answers = columns_of(ours)
+    review_rows, *answers = columns_of(sentences)
     rows = numbers_of(review_rows) - 1
-    widths = np.ones(rows[-1] + 1) + sum(np.diff(to_texts(as_strings(column)).offsets) for column in theirs)
+    widths = np.ones(rows[-1] + 1) + sum(np.diff(to_texts(as_strings(column)).offsets) for column in kept)
     pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BLOCK_BYTES), prepend=-1))
     for start, end in zip(pieces, [*pieces[1:], len(rows)], strict=True):
         yield [
-            *(take(column, rows[start:end]) for column in theirs),
+            *(take(column, rows[start:end]) for column in kept),
             number_array(rows[start:end] + 1 + before),
             *(column[start:end] for column in answers),
         ]
@@ -68,10 +68,11 @@ class Scorer(NamedTuple):
         }
 
     def answer(
-        self, block: ColumnBatch, texts: pa.Array, fields: Sequence[Field], before: int
+        self, batch: ColumnBatch, texts: pa.Array, fields: Sequence[Field], before: int
     ) -> tuple[Iterator[ColumnBatch], pa.Table]:
-        """Blocks of the kept columns and ours, and each review's answer. `before` rows came earlier."""
-        table = predict_table(self.model, texts, self.mode, 1, self.sentences, self.deferrals)
+        """Batches of the kept and added columns, and each review's answer. `before` rows came earlier."""
+        answers = predict_table(self.model, texts, self.mode, 1, self.sentences, self.deferrals)
         if not self.sentences:
-            return iter([[*block, *columns_of(table)]]), table
-        return _sentence_blocks(list(without_texts(block, fields).values()), table, before), reviews_of(table)
+            return iter([[*batch, *columns_of(answers)]]), answers
+        kept = list(without_texts(batch, fields).values())
+        return _sentence_batches(kept, answers, before), reviews_of(answers)

@@ -1,4 +1,4 @@
-"""Scoring a table: its rows stream through the model and come back with ours beside them."""
+"""Scoring a table: its rows stream through the model and come back with the answers beside them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from tenor.tables.open_input import open_table
 from tenor.tables.open_output import Target, check_output, open_writer
 from tenor.tables.stream import ColumnBatch, ReadOptions, ReadStatus
 
-# Each thread holds several blocks, and reading and writing keep no more than these busy.
+# Each thread holds several batches, and reading and writing keep no more than these busy.
 _MAX_THREADS = 8
 
 
@@ -33,20 +33,20 @@ class Tally(ReadStatus):
 
 
 def output_schema(
-    theirs: pa.Schema, kept: Sequence[pa.Field], ours: Sequence[pa.Field], reading: ReadStatus
+    input_schema: pa.Schema, kept: Sequence[pa.Field], added: Sequence[pa.Field], status: ReadStatus
 ) -> pa.Schema:
-    names = without_clash([column.name for column in ours], theirs.names)
-    if names[0] != ours[0].name:
-        reading.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
-    fields = [*kept, *map(pa.Field.with_name, ours, names)]
-    return pa.schema(fields, theirs.metadata if list(kept) == list(theirs) else None)
+    names = without_clash([column.name for column in added], input_schema.names)
+    if names[0] != added[0].name:
+        status.notes.append(f"The file already has some of our column names, so ours are {listed(names)}.")
+    fields = [*kept, *map(pa.Field.with_name, added, names)]
+    return pa.schema(fields, input_schema.metadata if list(kept) == list(input_schema) else None)
 
 
-def _numbered(blocks: Iterator[ColumnBatch]) -> Iterator[tuple[ColumnBatch, int]]:
+def _numbered(batches: Iterator[ColumnBatch]) -> Iterator[tuple[ColumnBatch, int]]:
     before = 0
-    for block in blocks:
-        yield block, before
-        before += len(block[0])
+    for batch in batches:
+        yield batch, before
+        before += len(batch[0])
 
 
 def _outcomes(reviews: pa.Table) -> Counter[str]:
@@ -64,24 +64,24 @@ def score_file(
 ) -> None:
     if not target.stream:
         check_output(paths, options, target.path)
-    with open_table(paths, options, tally) as source:
-        fields = find_text(FieldFinder(source), options)
+    with open_table(paths, options, tally) as table:
+        fields = find_text(FieldFinder(table), options)
         tally.notes.append(f"Scored the text in {listed(own.name for own in fields)}.")
         schema = output_schema(
-            source.schema, list(scorer.kept(source.schema, fields).values()), scorer.ours, tally
+            table.schema, list(scorer.kept(table.schema, fields).values()), scorer.ours, tally
         )
         with open_writer(target, schema) as writer:
 
             def answer(numbered: tuple[ColumnBatch, int]) -> tuple[Iterator[Any], Counter[str]]:
-                block, before = numbered
-                blocks, reviews = scorer.answer(block, texts_of(block, fields), fields, before)
-                encoded = map(writer.encode, blocks)
+                batch, before = numbered
+                batches, reviews = scorer.answer(batch, texts_of(batch, fields), fields, before)
+                encoded = map(writer.encode, batches)
                 return chain(list(islice(encoded, 1)), encoded), _outcomes(reviews)
 
             # A second stage takes the rows in order, so that a limit on calls always falls in one place.
             in_order = scorer.deferrals and scorer.deferrals.second
             workers = 1 if in_order else min(thread_count(threads), _MAX_THREADS)
-            for pieces, outcomes in ordered_map(answer, _numbered(source.blocks), workers):
+            for pieces, outcomes in ordered_map(answer, _numbered(table.blocks), workers):
                 for piece in pieces:
                     writer.write(piece)
                 tally.rows += outcomes.total()

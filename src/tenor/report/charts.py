@@ -15,14 +15,14 @@ _STYLES = {"bad": ("#b4500a", "-", "v"), "good": ("#0b5fb0", "--", "o")}
 _MIN_REVIEWS = 5
 
 
-def time_chart(over_time: Metrics, places: list[int], wide: bool) -> str:
-    """The share of each period's reviews in the series at `places`, with its interval."""
+def time_chart(over_time: Metrics, indices: list[int], wide: bool) -> str:
+    """The share of each period's reviews in the series at `indices`, with its interval."""
     figure = Figure(figsize=(6.4, 2.6) if wide else (3.2, 1.7))
     figure.subplots_adjust(*((0.08, 0.1, 0.96, 0.97) if wide else (0.15, 0.16, 0.91, 0.96)))
     axes, totals, tops = figure.subplots(), over_time["reviews"], [0.01]
-    for place in places:
-        series = over_time["series"][place]
-        colour, line, marker = _STYLES["bad" if series["kind"] == "complaint" or place == 0 else "good"]
+    for index in indices:
+        series = over_time["series"][index]
+        colour, line, marker = _STYLES["bad" if series["kind"] == "complaint" or index == 0 else "good"]
         shares = [
             wilson_interval(count, total) if total >= _MIN_REVIEWS else None
             for count, total in zip(series["reviews"], totals, strict=True)
@@ -51,7 +51,10 @@ def time_chart(over_time: Metrics, places: list[int], wide: bool) -> str:
     axes.spines[["top", "right"]].set_visible(False)
     if wide:
         axes.legend(frameon=False, fontsize=8, ncols=2)
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": str(places)}), io.StringIO() as drawn:
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": str(indices)}),
+        io.StringIO() as drawn,
+    ):
         figure.savefig(
             drawn,
             format="svg",

@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"(?:/Date\()?(\d{5,19}(?:[.,]\d+)?)(?:[-+]\d{4})?(?:\)/)?"
 _AT_AN_HOUR = re.compile(r"(?i)(?:\b(?:at|um|om|à|às|alle|las|kl\.?)|@) ?\d\d$")
 _NO_YEAR = re.compile(r"\d\d?[-/.]\d\d?\.?")
 _DIGITS = re.compile(r"\d+")
-_FIRST_YEAR, _LAST_YEAR, _LONGEST = 1971, 2100, 100
+_FIRST_YEAR, _LAST_YEAR, _MAX_LENGTH = 1971, 2100, 100
 
 
 class AmbiguousDatesError(TenorError):
@@ -91,22 +91,22 @@ def _span(days: list[date | None]) -> timedelta:
 def _order(numeric: dict[str, tuple[str, ...]]) -> str:
     """The one order in which nearly all the dates that do not start with their year make sense."""
     short = {text: parts for text, parts in numeric.items() if len(parts[0]) < 4}
-    readings = {
+    parsed = {
         order: [_from_parts(parts, order) for parts in short.values()] for order in ("dmy", "mdy", "ymd")
     }
-    misfits = {order: found.count(None) for order, found in readings.items()}
+    misfits = {order: found.count(None) for order, found in parsed.items()}
     best, other = sorted(("dmy", "mdy"), key=misfits.__getitem__)
     # Nobody puts the month first with full stops.
     dotted = all(f"{parts[0]}." in text for text, parts in short.items())
-    if readings[best] == readings[other] or (dotted and not misfits["dmy"]):
+    if parsed[best] == parsed[other] or (dotted and not misfits["dmy"]):
         best, is_clear = "dmy", True
     else:
         is_clear = misfits[other] > 20 * misfits[best]
     # Days that are read as years spread over three decades.
-    if is_clear and misfits["ymd"] <= misfits[best] and _span(readings["ymd"]) < _span(readings[best]):
+    if is_clear and misfits["ymd"] <= misfits[best] and _span(parsed["ymd"]) < _span(parsed[best]):
         other, is_clear = "ymd", False
     if not is_clear:
-        pairs = zip(short.values(), readings[best], readings[other], strict=True)
+        pairs = zip(short.values(), parsed[best], parsed[other], strict=True)
         example = "/".join(next(parts for parts, one, two in pairs if one != two))
         first, second = sorted((best, other))
         names = {"d": "day", "m": "month", "y": "year"}
@@ -118,7 +118,7 @@ def _order(numeric: dict[str, tuple[str, ...]]) -> str:
 
 
 def _without_clock(cell: str) -> str:
-    return _CLOCK.sub("", " ".join(cell[:_LONGEST].split())).strip()
+    return _CLOCK.sub("", " ".join(cell[:_MAX_LENGTH].split())).strip()
 
 
 def _is_day_and_month(text: str, month: int | None) -> bool:

@@ -25,7 +25,7 @@ from tenor.stages.heads import NEGATIVE, POSITIVE, SENTIMENTS
 KINDS = {"complaint": -1, "praise": 1}
 SECTIONS = ("complaints", "praise", "hidden_complaints", "still_liked")  # the figures that list themes
 _QUOTES, _HIDDEN_THEMES, _CONFLICTS = 3, 10, 10
-_LONGEST_QUOTE, _FAINT = 400, 0.5
+_MAX_QUOTE_LENGTH, _MIN_SCORE = 400, 0.5
 
 
 @dataclass
@@ -51,8 +51,8 @@ class Findings:
     details: dict[str, list[str]] = field(default_factory=dict)
 
 
-def shortened(text: str, most: int = _LONGEST_QUOTE) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def shortened(text: str, max_length: int = _MAX_QUOTE_LENGTH) -> str:
+    return text if len(text) <= max_length else text[: max_length - 1] + "…"
 
 
 def _entry(
@@ -165,7 +165,7 @@ def find(
         table["sentence_score"].to_numpy(),
         pc.is_in(table["sentence_sentiment"], pa.array(SENTIMENTS[:2])).to_numpy(),
     )
-    praise, complaint = polar & (scores >= _FAINT), polar & (scores <= -_FAINT)
+    praise, complaint = polar & (scores >= _MIN_SCORE), polar & (scores <= -_MIN_SCORE)
     lengths = table["sentence_end"].to_numpy() - table["sentence_start"].to_numpy()
     sentences = Sentences(
         owners,

@@ -18,42 +18,44 @@ def compare_groups(
     # Spellings that differ only in case or spacing are one group.
     spellings: dict[str, str] = {}
     named = [spellings.setdefault(" ".join(name.casefold().split()), name.strip()) for name in groups]
-    numbers = {name: place for place, name in enumerate(sorted(set(named) - {""}))}
+    numbers = {name: index for index, name in enumerate(sorted(set(named) - {""}))}
     names, owners = list(numbers), np.array([numbers.get(name, -1) for name in named], int)
     sizes = np.bincount(owners[distinct & (owners >= 0)], minlength=len(names))
     large = np.argsort(-sizes, kind="stable")[: min(MAX_GROUPS, (sizes >= MIN_REVIEWS).sum())]
     # Every other review falls in one last group.
-    places = np.full(len(names) + 1, len(large))
-    places[large] = np.arange(len(large))
+    indices = np.full(len(names) + 1, len(large))
+    indices[large] = np.arange(len(large))
     members = [np.flatnonzero(judged), *(own for _, own in series)]
-    counts, once = (tally(places[owners], len(large) + 1, members, counted) for counted in (judged, distinct))
+    counts, once = (
+        tally(indices[owners], len(large) + 1, members, counted) for counted in (judged, distinct)
+    )
     rest = once.sum(axis=1, keepdims=True) - once
     p_values, more = fisher(once, once[0], rest, rest[0])[:, :-1], (once * rest[0] > rest * once[0])[:, :-1]
     differs, apart = holm(p_values[1]), holm(p_values[3:]) & more[3:]
     compared = [
         {
             "name": names[group],
-            "reviews": int(counts[0, place]),
-            "negative": wilson_interval(counts[1, place], counts[0, place]),
-            "positive": wilson_interval(counts[2, place], counts[0, place]),
-            "verdict": ("worse" if more[1, place] else "better") if differs[place] else None,
+            "reviews": int(counts[0, index]),
+            "negative": wilson_interval(counts[1, index], counts[0, index]),
+            "positive": wilson_interval(counts[2, index], counts[0, index]),
+            "verdict": ("worse" if more[1, index] else "better") if differs[index] else None,
             "sets_it_apart": [
                 series[2 + theme][0]
                 | {
-                    "share": wilson_interval(counts[3 + theme, place], counts[0, place]),
+                    "share": wilson_interval(counts[3 + theme, index], counts[0, index]),
                     "share_elsewhere": wilson_interval(
-                        counts[3 + theme].sum() - counts[3 + theme, place], counts[0].sum() - counts[0, place]
+                        counts[3 + theme].sum() - counts[3 + theme, index], counts[0].sum() - counts[0, index]
                     ),
                 }
                 for kind in ("complaint", "praise")
                 for theme in [
                     int(theme)
-                    for theme in np.argsort(p_values[3:, place], kind="stable")
-                    if apart[theme, place] and series[2 + theme][0]["kind"] == kind
+                    for theme in np.argsort(p_values[3:, index], kind="stable")
+                    if apart[theme, index] and series[2 + theme][0]["kind"] == kind
                 ][:_MAX_APART]
             ],
         }
-        for place, group in enumerate(large)
+        for index, group in enumerate(large)
     ]
     # Only groups that really differ from the rest are ranked. Between them stand the others, by size.
     standing = {"worse": 0, None: 1, "better": 2}

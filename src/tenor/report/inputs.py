@@ -61,11 +61,11 @@ def read_columns(
     options: ReadOptions,
     chosen: dict[str, str | None],
     order: DateOrder | None,
-    reading: ReadStatus,
+    status: ReadStatus,
 ) -> tuple[Columns, dict[str, str | None]]:
     """The cells, and the name of each role's column. `chosen` may name one, or say "none"."""
-    with open_table(paths, options, reading) as source:
-        finder = FieldFinder(source)
+    with open_table(paths, options, status) as table:
+        finder = FieldFinder(table)
         named = {role: finder.role(role, chosen[role]) for role in _ROLES if chosen[role]}
         fields, texts = find_text(finder, options, [own for found in named.values() for own in found]), []
         cells = {
@@ -75,11 +75,11 @@ def read_columns(
             }
             for role in _ROLES
         }
-        for block in source.blocks:
-            texts += text_list(texts_of(block, fields))
+        for batch in table.blocks:
+            texts += text_list(texts_of(batch, fields))
             for by_field in cells.values():
                 for field, own in by_field.items():
-                    own += text_list(field.texts(block))
+                    own += text_list(field.texts(batch))
 
     used, notes = {}, []
     for role, lack in _ROLES.items():
@@ -100,6 +100,6 @@ def read_columns(
             notes.append(f"Found no {role} column, so {lack}. Name one with --{role}.")
     names = {"text": ", ".join(own.name for own in fields)} | {role: own.name for role, own in used.items()}
     summary = ", ".join(f"{listed([name])} for the {role}" for role, name in names.items())
-    reading.notes += [f"Used {summary}.", *notes]
+    status.notes += [f"Used {summary}.", *notes]
     columns = Columns(texts, *(cells[role][used[role]] if role in used else None for role in _ROLES))
     return columns, {role: names.get(role) for role in ("text", *_ROLES)}

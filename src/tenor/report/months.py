@@ -39,13 +39,13 @@ def months_of(texts: Sequence[str]) -> list[int | None]:
     months: dict[str, int | None] = {}
     left, languages = [text for text in texts if _WORD.search(text)], _LANGUAGES.split()
     while left:
-        sample, best, most = left[:: 1 + len(left) // _SAMPLE], "", 0
+        sample, best, max_named = left[:: 1 + len(left) // _SAMPLE], "", 0
         for language in languages:
-            if (named := sum(bool(_month(text, language)) for text in sample)) > most:
-                best, most = language, named
-            if most == len(sample):  # loading the others takes a while
+            if (named := sum(bool(_month(text, language)) for text in sample)) > max_named:
+                best, max_named = language, named
+            if max_named == len(sample):  # loading the others takes a while
                 break
-        if not most:
+        if not max_named:
             break
         months |= {text: _month(text, best) for text in left}
         left = [text for text in left if not months[text]]

@@ -31,8 +31,8 @@ _THEME_SCHEMA = pa.schema(
         **dict.fromkeys(["share", "share_low", "share_high"], pa.float64()),
         "trend": pa.string(),
         **{
-            f"quote_{place}{part}": kind
-            for place in "123"
+            f"quote_{number}{part}": kind
+            for number in "123"
             for part, kind in (("", pa.string()), ("_row", pa.int64()))
         },
     }
@@ -68,8 +68,8 @@ class Report:
                     "share_high": high,
                     "trend": trends.get(entry["id"]),
                 }
-                for place, quote in enumerate(entry["quotes"], 1):
-                    row |= {f"quote_{place}": quote["text"], f"quote_{place}_row": quote["row"]}
+                for number, quote in enumerate(entry["quotes"], 1):
+                    row |= {f"quote_{number}": quote["text"], f"quote_{number}_row": quote["row"]}
                 rows.append(row)
         return pa.Table.from_pylist(rows, _THEME_SCHEMA)
 
@@ -89,8 +89,8 @@ class Report:
             trends=self._trends(),
             chart=partial(time_chart, self.figures["over_time"]),
             browsable=browsable(self.findings),
-            least_reviews=MIN_REVIEWS,
-            most_groups=MAX_GROUPS,
+            min_reviews=MIN_REVIEWS,
+            max_groups=MAX_GROUPS,
             style=(_FOLDER / "page.css").read_text("utf-8"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -21,7 +21,7 @@ def _periods(days: Array) -> tuple[str, Array, list[str]]:
     size, shift = {"week": (7, 3), "quarter": (3, 0), "year": (12, 0)}.get(
         unit, (1, 0)
     )  # weeks start on Monday
-    numbers, places = np.unique((steps[known] + shift) // size, return_inverse=True)
+    numbers, indices = np.unique((steps[known] + shift) // size, return_inverse=True)
     starts = (
         (numbers * size - shift)
         .astype("datetime64[D]" if unit in ("day", "week") else "datetime64[M]")
@@ -36,7 +36,7 @@ def _periods(days: Array) -> tuple[str, Array, list[str]]:
         for start in starts.tolist()
     ]
     periods = np.full(len(days), -1)
-    periods[known] = places
+    periods[known] = indices
     return unit, periods, names
 
 
@@ -64,23 +64,23 @@ def over_time(days: Array, judged: Array, distinct: Array, series: list[tuple[Me
         inside = np.column_stack([once[:, start:end].sum(axis=1) for _, start, end in windows])
         before = np.column_stack([once[:, since:start].sum(axis=1) for since, start, _ in windows])
         p_values = fisher(inside[1:], inside[0], before[1:], before[0])
-        for place in np.flatnonzero(holm(p_values).any(axis=1)):
-            window = int(p_values[place].argmin())
-            (since, start, end), own = windows[window], counts[1 + place]
+        for index in np.flatnonzero(holm(p_values).any(axis=1)):
+            window = int(p_values[index].argmin())
+            (since, start, end), own = windows[window], counts[1 + index]
             rising = (
-                inside[1 + place, window] * before[0, window] > before[1 + place, window] * inside[0, window]
+                inside[1 + index, window] * before[0, window] > before[1 + index, window] * inside[0, window]
             )
             changes.append(
-                series[place][0]
+                series[index][0]
                 | {
-                    "series": int(place),
+                    "series": int(index),
                     "direction": "rising" if rising else "falling",
                     "since": names[since],
                     "from": names[start],
                     "to": names[end - 1],
                     "share": wilson_interval(own[start:end].sum(), counts[0, start:end].sum()),
                     "share_before": wilson_interval(own[since:start].sum(), counts[0, since:start].sum()),
-                    "p": float(f"{p_values[place, window]:.2g}"),
+                    "p": float(f"{p_values[index, window]:.2g}"),
                 }
             )
     shown = slice(-_MAX_PERIODS, None)

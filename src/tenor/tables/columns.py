@@ -65,12 +65,12 @@ def named_field(fields: Sequence[Field], wanted: str, option: str, rows_path: st
 
 
 class FieldFinder:
-    """Finds fields in a source, whose first block it looks at and puts back."""
+    """Finds fields in a table, whose first batch it looks at and puts back."""
 
-    def __init__(self, source: TableStream) -> None:
-        self.source, self.fields = source, fields_of(source.schema, source.nested)
-        self._first = next(source.blocks, None)
-        source.blocks = chain([self._first] if self._first else [], source.blocks)
+    def __init__(self, table: TableStream) -> None:
+        self.table, self.fields = table, fields_of(table.schema, table.nested)
+        self._first = next(table.blocks, None)
+        table.blocks = chain([self._first] if self._first else [], table.blocks)
 
     def sample(self, field: Field) -> list[Any]:
         return _sample(field.cells(self._first)) if self._first else []
@@ -81,17 +81,17 @@ class FieldFinder:
             is_unique = field.name.strip() and matching_fields(self.fields, field.name) == [field]
             name = field.name if is_unique or field.path else f"column_{field.column + 1}"
             example = cell_text(next(iter(self.sample(field)), None))
-            question = self.source.questions.get(field.column)
+            question = self.table.questions.get(field.column)
             choices.append((name, f"{question[:35]} → {example or ''}" if question else example))
         return offer(option, choices)
 
     def named(self, wanted: str, option: str) -> Field:
         asked = [
-            index for index, own in self.source.questions.items() if plain_name(own) == plain_name(wanted)
+            index for index, own in self.table.questions.items() if plain_name(own) == plain_name(wanted)
         ]
         if len(asked) == 1 and not matching_fields(self.fields, wanted):
             return self.fields[asked[0]]
-        field = named_field(self.fields, wanted, option, self.source.rows_path)
+        field = named_field(self.fields, wanted, option, self.table.rows_path)
         if (cells := self.sample(field)) and all(map(holds_objects, cells)):
             inside = [own for own in self.fields if own.name.startswith(field.name + ".")][:_MAX_NESTED]
             inside = [own for own in inside if not any(map(holds_objects, self.sample(own)))]
@@ -104,14 +104,12 @@ class FieldFinder:
 
     def _own(self, others: Iterable[Field]) -> list[Field]:
         """A product's description, date and rating are not its review's."""
-        fields = self.fields[: len(self.source.schema) + _MAX_NESTED]
-        return [
-            field for field in fields if field.column not in self.source.inherited and field not in others
-        ]
+        fields = self.fields[: len(self.table.schema) + _MAX_NESTED]
+        return [field for field in fields if field.column not in self.table.inherited and field not in others]
 
     def files_without(self, fields: Sequence[Field]) -> list[str]:
         wanted = {field.column for field in fields}
-        return [name for name, columns in self.source.files.items() if wanted.isdisjoint(columns)]
+        return [name for name, columns in self.table.files.items() if wanted.isdisjoint(columns)]
 
     def _say_machine_data(self, sample: dict[Field, list[Any]]) -> str:
         parents = {field.column for field in self.fields if field.path}
@@ -140,7 +138,7 @@ class FieldFinder:
             found = list(dict.fromkeys(self.named(wanted, "--text") for wanted in chosen))
         else:
             sample = {field: self.sample(field) for field in self._own(others)}
-            choice = choose_text(sample, self.source.questions, are_opinions)
+            choice = choose_text(sample, self.table.questions, are_opinions)
             if not choice.is_clear:
                 raise TableError(
                     f"Which column holds the text? The file has {listed(own.name for own in self.fields)}. "
@@ -149,7 +147,7 @@ class FieldFinder:
                 )
             found = self._with_other_shape(choice.candidates[0])
         if lacking := self.files_without(found):
-            has = listed(self.fields[index].name for index in sorted(self.source.files[lacking[0]]))
+            has = listed(self.fields[index].name for index in sorted(self.table.files[lacking[0]]))
             raise TableError(
                 f"{lacking[0]} has no column {listed(field.name for field in found)}, but {has}. "
                 "Give --text for each file's text column, or leave that file out."
@@ -159,7 +157,7 @@ class FieldFinder:
     def role(self, role: str, chosen: str | None, others: Sequence[Field] = ()) -> list[Field]:
         """The chosen field or, unless that is "none", those named like the role that hold plain values."""
         if chosen is not None:
-            is_none = chosen == "none" and chosen not in self.source.schema.names
+            is_none = chosen == "none" and chosen not in self.table.schema.names
             return [] if is_none else [self.named(chosen, f"--{role}")]
         fields = [own for own in self.fields if own not in others] if role == "group" else self._own(others)
         known = export_column([own.name for own in self.fields], role)
@@ -178,9 +176,9 @@ class FieldFinder:
         if chosen is not None:
             return self.named(chosen, "--label")
         # In a file that tenor scored, `sentiment` is its own answer.
-        names = self.source.schema.names
-        ours = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
-        found = self.role("label", None, [field for field in self.fields if field.name in ours])
+        names = self.table.schema.names
+        answer_names = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
+        found = self.role("label", None, [field for field in self.fields if field.name in answer_names])
         if len(found) != 1:
             raise TableError(
                 f"Which column holds the labels? The file has {listed(own.name for own in self.fields)}. "

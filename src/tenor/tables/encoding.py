@@ -69,7 +69,7 @@ def _not_text(line: int, encoding: str) -> TableError:
     )
 
 
-def utf8_chunks(stream: IO[bytes], given: str | None, reading: ReadStatus) -> Iterator[bytes]:
+def utf8_chunks(stream: IO[bytes], given: str | None, status: ReadStatus) -> Iterator[bytes]:
     """The stream's text, without any byte-order mark. Bad bytes are replaced only if UTF-8 was `given`.
 
     ASCII reads the same in the encodings that could follow it, so the question waits for the first
@@ -91,7 +91,7 @@ def utf8_chunks(stream: IO[bytes], given: str | None, reading: ReadStatus) -> It
             is_utf8 = not is_wide and _is_partly_utf8(chunk)
             encoding = "utf-8" if is_utf8 else _detect(chunk[max(start - 60, 0) :])
             if encoding != "utf-8":
-                reading.notes.append(f"Read the text as {encoding}; --encoding changes that.")
+                status.notes.append(f"Read the text as {encoding}; --encoding changes that.")
         elif not given and encoding and not encoding.startswith("utf") and _is_partly_utf8(chunk):
             raise _not_text(first_foreign, "utf-8")
         last = not chunk
@@ -103,7 +103,7 @@ def utf8_chunks(stream: IO[bytes], given: str | None, reading: ReadStatus) -> It
                 try:
                     text = decoder.decode(chunk, last)
                     text, replaced = _BAD_BYTE.subn("\ufffd", text) if is_lenient else (text, 0)
-                    reading.bad_bytes, chunk = reading.bad_bytes + replaced, text.encode()
+                    status.bad_bytes, chunk = status.bad_bytes + replaced, text.encode()
                 except UnicodeError as error:
                     raise _not_text(
                         line + count_lines(chunk[: getattr(error, "start", 0)]), encoding

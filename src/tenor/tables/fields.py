@@ -25,8 +25,8 @@ class Field(NamedTuple):
     column: int
     path: KeyPath = ()
 
-    def cells(self, block: ColumnBatch) -> Column:
-        cells = block[self.column]
+    def cells(self, batch: ColumnBatch) -> Column:
+        cells = batch[self.column]
         for key in self.path:
             if isinstance(cells, pa.StructArray) and cells.type.get_field_index(key) >= 0:
                 cells = cells.flatten()[cells.type.get_field_index(key)]  # null where the parent is
@@ -34,9 +34,9 @@ class Field(NamedTuple):
                 cells = [cell.get(key) if type(cell) is dict else None for cell in as_values(cells)]
         return cells
 
-    def texts(self, block: ColumnBatch) -> pa.Array:
+    def texts(self, batch: ColumnBatch) -> pa.Array:
         """A list of strings is joined. An object has no text, since it may hold anything about anyone."""
-        cells = self.cells(block)
+        cells = self.cells(batch)
         if isinstance(cells, list) or pa.types.is_nested(cells.type):
             cells = list(map(_flattened, as_values(cells)))
         return as_strings(cells)

@@ -17,19 +17,19 @@ def top_texts(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
     return [row[: extent(row)] for row in texts]
 
 
-def _batches(rows: Iterable[list[Any]], header: list[Any], reading: ReadStatus) -> Iterator[list[list[Any]]]:
+def _batches(rows: Iterable[list[Any]], header: list[Any], status: ReadStatus) -> Iterator[list[list[Any]]]:
     batch, size, cells, blanks = list[list[Any]](), 0, 0, 0
     for row in rows:
         if not any(cell.strip() if type(cell) is str else cell is not None for cell in row):
             blanks += 1
             continue
         if len(header) > 1 and row == header:
-            reading.repeated_headers += 1
+            status.repeated_headers += 1
             continue
         if len(header) == 1:  # in a single column, a blank row is a review with no text
             batch += [[None]] * blanks
         else:
-            reading.blank_rows += blanks
+            status.blank_rows += blanks
         batch.append(row)
         blanks, cells = 0, max(cells, len(row), len(header))
         size += sum([len(cell) for cell in row if type(cell) is str])
@@ -41,16 +41,16 @@ def _batches(rows: Iterable[list[Any]], header: list[Any], reading: ReadStatus) 
 
 
 def read_grid(
-    rows: Iterator[list[Any]], options: ReadOptions, reading: ReadStatus, stack: ExitStack
+    rows: Iterator[list[Any]], options: ReadOptions, status: ReadStatus, stack: ExitStack
 ) -> TableStream:
     top = list(islice(rows, TOP_ROWS + (options.header_row or 0)))
     texts = top_texts(top)
     header = find_header(texts, options)
-    reading.notes += describe_or_ask(header, texts, options)
+    status.notes += describe_or_ask(header, texts, options)
     names, spool = header.names, Spool(stack, range(len(header.names)))
-    for batch in _batches(chain(top[header.data_start :], rows), names, reading):
+    for batch in _batches(chain(top[header.data_start :], rows), names, status):
         columns = zip_longest(*batch, names)  # `names` makes them as many as the header's
         spool.add({index: list(cells[:-1]) for index, cells in enumerate(columns)}, len(batch))
-    source = spool.source(lambda index: names[index] if index < len(names) else "", reading)
-    source.questions = header.questions
-    return source
+    table = spool.table(lambda index: names[index] if index < len(names) else "", status)
+    table.questions = header.questions
+    return table

@@ -38,7 +38,7 @@ def read_lines(chunks: Iterator[bytes]) -> TableStream:
     return TableStream(string_schema(["text"]), _lines(chunks))
 
 
-def _file_text(member: Member, options: ReadOptions, reading: ReadStatus) -> bytes:
+def _file_text(member: Member, options: ReadOptions, status: ReadStatus) -> bytes:
     own, chunks = ReadStatus(), list[bytes]()
     try:
         with member.open() as file:
@@ -48,23 +48,23 @@ def _file_text(member: Member, options: ReadOptions, reading: ReadStatus) -> byt
                     raise TableError("It is over 100 MB. Each file should be one review.")
     except TableError as error:
         raise TableError(f"{member.name}: {error}") from error
-    reading.bad_bytes += own.bad_bytes
+    status.bad_bytes += own.bad_bytes
     return b"".join(chunks)
 
 
-def _files(members: list[Member], options: ReadOptions, reading: ReadStatus) -> Iterator[ColumnBatch]:
+def _files(members: list[Member], options: ReadOptions, status: ReadStatus) -> Iterator[ColumnBatch]:
     rows, size = [], 0
     for done, member in enumerate(members, 1):
         rows.append(
-            (member.name, member.name.rpartition("/")[0] or None, _file_text(member, options, reading))
+            (member.name, member.name.rpartition("/")[0] or None, _file_text(member, options, status))
         )
         size += len(rows[-1][2])
         if size > BLOCK_BYTES or done == len(members):
-            reading.share_done = done / len(members)
+            status.share_done = done / len(members)
             yield [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
             rows, size = [], 0
 
 
-def read_text_files(members: list[Member], options: ReadOptions, reading: ReadStatus) -> TableStream:
+def read_text_files(members: list[Member], options: ReadOptions, status: ReadStatus) -> TableStream:
     """Each file is a review, and the folder that it lies in is its label."""
-    return TableStream(string_schema(["file", "label", "text"]), _files(members, options, reading))
+    return TableStream(string_schema(["file", "label", "text"]), _files(members, options, status))

@@ -14,7 +14,7 @@ _RUN_TOGETHER = re.compile(r"(?i)review(?=text|body|date|time)")
 _NAMESPACE = re.compile(r"^[a-z]{1,4}:(?=\w)")  # as in a feed's `im:rating`
 _IN_A_REVIEW = re.compile(r"(?i)^review\.(?=.)")
 _NUMBERED = re.compile(r"(?i)\s*[qv]\d+(?:[._]\w+)?\s*")
-_LONGEST_NAME, _MAX_LISTED = 200, 40
+_MAX_NAME_LENGTH, _MAX_LISTED = 200, 40
 
 
 def plain_name(name: str) -> str:
@@ -68,12 +68,12 @@ def _steps(name: str) -> list[list[str]]:
 
 
 def words_of(name: str) -> frozenset[str]:
-    return frozenset().union(*_steps(name[:_LONGEST_NAME]))
+    return frozenset().union(*_steps(name[:_MAX_NAME_LENGTH]))
 
 
 def hints_at_text(name: str) -> bool:
     """Whether a word for the text is in the name's last step: not so in `review.author`."""
-    return not WORDS["text"].isdisjoint(_steps(name[:_LONGEST_NAME])[-1])
+    return not WORDS["text"].isdisjoint(_steps(name[:_MAX_NAME_LENGTH])[-1])
 
 
 def names_text(name: str, chosen: Sequence[str] = ()) -> bool:
@@ -84,12 +84,12 @@ def names_text(name: str, chosen: Sequence[str] = ()) -> bool:
     return (
         bool(words)
         and words <= WORDS["text"]
-        and _steps(name[:_LONGEST_NAME])[-1][-1] not in WORDS["before_text"]
+        and _steps(name[:_MAX_NAME_LENGTH])[-1][-1] not in WORDS["before_text"]
     )
 
 
 def is_survey_question(cell: str) -> bool:
-    return cell.rstrip().endswith(":") or bool(_QUESTION.match(" ".join(cell[:_LONGEST_NAME].split())))
+    return cell.rstrip().endswith(":") or bool(_QUESTION.match(" ".join(cell[:_MAX_NAME_LENGTH].split())))
 
 
 def is_question(cell: str) -> bool:
@@ -133,10 +133,10 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:_MAX_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def without_clash(ours: Sequence[str], theirs: Iterable[str]) -> list[str]:
+def without_clash(added: Sequence[str], existing: Iterable[str]) -> list[str]:
     """Our names, all with one suffix if any is taken. Case aside, because databases ignore it."""
-    taken = set(map(plain_name, theirs))
-    renamed = ([name + (f"_{number}" if number > 1 else "") for name in ours] for number in count(1))
+    taken = set(map(plain_name, existing))
+    renamed = ([name + (f"_{number}" if number > 1 else "") for name in added] for number in count(1))
     return next(names for names in renamed if taken.isdisjoint(names))
 
 

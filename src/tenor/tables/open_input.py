@@ -1,4 +1,4 @@
-"""Opening any input as a Source."""
+"""Opening any input as a TableStream."""
 
 import gzip
 import io
@@ -47,31 +47,31 @@ _DAMAGE = (
     UnicodeError,
     pa.ArrowException,
 )
-_MAX_ROWS = 1 << 15  # in a block, since our columns outweigh tiny rows
+_MAX_ROWS = 1 << 15  # in a batch, since our columns outweigh tiny rows
 
 
-def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, reading: ReadStatus) -> Iterator[bytes]:
+def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, status: ReadStatus) -> Iterator[bytes]:
     for chunk in chunks:
-        reading.share_done = file.tell() / size if size else None
+        status.share_done = file.tell() / size if size else None
         yield chunk
 
 
 def _read_archive(
-    archive: ZipFile, options: ReadOptions, reading: ReadStatus, stack: ExitStack
+    archive: ZipFile, options: ReadOptions, status: ReadStatus, stack: ExitStack
 ) -> TableStream:
     members = archive_members(archive)
     if any(member.name in ("[Content_Types].xml", "Index/Document.iwa") for member in members):
         raise TableError("This is a document, and not a workbook that tenor reads. Export it as XLSX or CSV.")
     contents = Contents(members, False, 0) if len(members) == 1 else choose_members(members, options)
     if len(contents.members) > 1 or contents.are_reviews:
-        return _read_contents(contents, options, reading, stack, is_packed=True)
+        return _read_contents(contents, options, status, stack, is_packed=True)
     if contents.left_out:
-        reading.notes.append(f"Read {contents.members[0].name!r}, the only table in the archive.")
-    return _read_file(contents.members[0], options, reading, stack, is_packed=True)
+        status.notes.append(f"Read {contents.members[0].name!r}, the only table in the archive.")
+    return _read_file(contents.members[0], options, status, stack, is_packed=True)
 
 
 def _read_file(
-    member: Member, options: ReadOptions, reading: ReadStatus, stack: ExitStack, is_packed: bool = False
+    member: Member, options: ReadOptions, status: ReadStatus, stack: ExitStack, is_packed: bool = False
 ) -> TableStream:
     file = cast(io.BufferedReader, stack.enter_context(member.open()))
     stream = cast(io.BufferedReader, gzip.open(file)) if file.peek(2).startswith(_GZIP) else file  # noqa: SIM115
@@ -84,9 +84,9 @@ def _read_file(
     if not magic.startswith((*_ZIP, _XLS, _PARQUET)) and kind != "parquet":
         # Many an export called .xls is text.
         kind = kind if kind in ("csv", "tsv", "json", "jsonl", "lines") else None
-        chunks = utf8_chunks(stream, options.encoding, reading)
+        chunks = utf8_chunks(stream, options.encoding, status)
         return read_text(
-            _tracked(chunks, file, path.stat().st_size if path else 0, reading), kind, options, reading, stack
+            _tracked(chunks, file, path.stat().st_size if path else 0, status), kind, options, status, stack
         )
 
     if stream is not file or path is None:  # these formats keep their index at the end
@@ -98,15 +98,15 @@ def _read_file(
         if _WORKBOOK_PARTS.isdisjoint(name.lower().replace("\\", "/") for name in archive.namelist()):
             if is_packed:
                 raise TableError("This is an archive inside an archive. Unpack it first.")
-            return _read_archive(archive, options, reading, stack)
+            return _read_archive(archive, options, status, stack)
     # Imported late, because each would add to every start.
     if magic.startswith((*_ZIP, _XLS)):
         from tenor.tables.workbook.reader import read_workbook
 
-        return read_workbook(path, options, reading, stack)
+        return read_workbook(path, options, status, stack)
     from tenor.tables.parquet import read_parquet
 
-    return read_parquet(stack.enter_context(path.open("rb")), reading)
+    return read_parquet(stack.enter_context(path.open("rb")), status)
 
 
 @contextmanager
@@ -126,14 +126,14 @@ def _explained(name: str) -> Iterator[None]:
         raise TableError(f"Cannot read {getattr(error, 'filename', None) or name}: {cause}.") from error
 
 
-def _explaining(source: TableStream, name: str) -> TableStream:
-    def blocks() -> Iterator[ColumnBatch]:
+def _explaining(table: TableStream, name: str) -> TableStream:
+    def batches() -> Iterator[ColumnBatch]:
         with _explained(name):
-            for block in filter(None, source.blocks):
-                for start in range(0, len(block[0]), _MAX_ROWS):
-                    yield [column[start : start + _MAX_ROWS] for column in block]
+            for batch in filter(None, table.blocks):
+                for start in range(0, len(batch[0]), _MAX_ROWS):
+                    yield [column[start : start + _MAX_ROWS] for column in batch]
 
-    return replace(source, blocks=blocks())
+    return replace(table, blocks=batches())
 
 
 def _holds_a_table(member: Member, options: ReadOptions) -> bool:
@@ -142,32 +142,32 @@ def _holds_a_table(member: Member, options: ReadOptions) -> bool:
 
 
 def _read_contents(
-    contents: Contents, options: ReadOptions, reading: ReadStatus, stack: ExitStack, is_packed: bool = False
+    contents: Contents, options: ReadOptions, status: ReadStatus, stack: ExitStack, is_packed: bool = False
 ) -> TableStream:
     if contents.left_out:
         which = "do not end in .txt" if contents.are_reviews else "are not tables, or not of that format"
-        reading.notes.append(f"Left out the files that {which}: {contents.left_out:,}.")
+        status.notes.append(f"Left out the files that {which}: {contents.left_out:,}.")
     if contents.are_reviews and (options.format or not _holds_a_table(contents.members[0], options)):
-        return read_text_files(contents.members, options, reading)
+        return read_text_files(contents.members, options, status)
 
-    def sources() -> Iterator[tuple[str, TableStream]]:
+    def tables() -> Iterator[tuple[str, TableStream]]:
         for member in contents.members:
-            earlier = len(reading.notes)
+            earlier = len(status.notes)
             with ExitStack() as own:
                 with _explained(member.name):
                     try:
-                        source = _read_file(member, options, reading, own, is_packed)
+                        table = _read_file(member, options, status, own, is_packed)
                     except EmptyTableError:
-                        source = TableStream(string_schema([]), iter([]))
-                        reading.notes.append("It is empty.")
-                yield member.name, _explaining(source, member.name)
-            reading.notes[earlier:] = [f"{member.name}: {note}" for note in reading.notes[earlier:]]
+                        table = TableStream(string_schema([]), iter([]))
+                        status.notes.append("It is empty.")
+                yield member.name, _explaining(table, member.name)
+            status.notes[earlier:] = [f"{member.name}: {note}" for note in status.notes[earlier:]]
 
-    source = combine(sources(), reading, stack)
-    reading.notes.append(
-        f"Files read: {len(contents.members):,}. The column {source.schema.names[0]!r} names each row's file."
+    table = combine(tables(), status, stack)
+    status.notes.append(
+        f"Files read: {len(contents.members):,}. The column {table.schema.names[0]!r} names each row's file."
     )
-    return source
+    return table
 
 
 def contents_of(paths: Sequence[Path], options: ReadOptions) -> Contents:
@@ -198,17 +198,17 @@ def _checked(options: ReadOptions) -> None:
 
 
 @contextmanager
-def open_table(paths: Sequence[Path], options: ReadOptions, reading: ReadStatus) -> Iterator[TableStream]:
-    """The table in some files and folders or, without any, in standard input. No block is empty."""
+def open_table(paths: Sequence[Path], options: ReadOptions, status: ReadStatus) -> Iterator[TableStream]:
+    """The table in some files and folders or, without any, in standard input. No batch is empty."""
     _checked(options)
     name = "standard input" if not paths else str(paths[0]) if len(paths) == 1 else ""
     with ExitStack() as stack:
         contents = contents_of(paths, options) if paths else Contents([STANDARD_INPUT], False, 0)
         with _explained(name):
             if len(paths) > 1 or (paths and paths[0].is_dir()):
-                source = _read_contents(contents, options, reading, stack)
+                table = _read_contents(contents, options, status, stack)
             else:
-                source = _read_file(contents.members[0], options, reading, stack)
-            if options.rows not in (None, ".") and not source.rows_path:
+                table = _read_file(contents.members[0], options, status, stack)
+            if options.rows not in (None, ".") and not table.rows_path:
                 raise TableError("--rows is for JSON, and this is not.")
-        yield _explaining(source, name)
+        yield _explaining(table, name)

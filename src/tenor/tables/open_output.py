@@ -54,12 +54,12 @@ def _identity(file: Path | IO[Any]) -> tuple[int, int] | None:
     return None
 
 
-def check_output(sources: Sequence[Path], options: ReadOptions, output: Path | None) -> None:
-    """Before the work, not after. No sources stand for standard input, and no output for standard output."""
+def check_output(inputs: Sequence[Path], options: ReadOptions, output: Path | None) -> None:
+    """Before the work, not after. No inputs stand for standard input, and no output for standard output."""
     if output and (output.is_dir() or not output.parent.is_dir()):
         raise TableError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
     if written := _identity(output or sys.stdout):
-        for file in [member.path for member in contents_of(sources, options).members] or [None]:
+        for file in [member.path for member in contents_of(inputs, options).members] or [None]:
             if _identity(file or sys.stdin) == written:
                 raise TableError(f"{output or file} is both the input and the output. Write to another file.")
 

@@ -14,11 +14,11 @@ from tenor.tables.writer import Writer
 _ROW_GROUP_BYTES = 1 << 25
 
 
-def _blocks(file: pq.ParquetFile, reading: ReadStatus) -> Iterator[ColumnBatch]:
+def _batches(file: pq.ParquetFile, status: ReadStatus) -> Iterator[ColumnBatch]:
     done = 0
     for batch in file.iter_batches(128, use_threads=False):
         done += len(batch)
-        reading.share_done = done / file.metadata.num_rows
+        status.share_done = done / file.metadata.num_rows
         # The file's own sizes are no guide, because it stores a repeated text once.
         file.reader.set_batch_size(
             1 + min(len(batch) * BLOCK_BYTES // (batch.nbytes + 1), 4 * len(batch), 1 << 15)
@@ -26,9 +26,9 @@ def _blocks(file: pq.ParquetFile, reading: ReadStatus) -> Iterator[ColumnBatch]:
         yield batch.columns
 
 
-def read_parquet(stream: IO[bytes], reading: ReadStatus) -> TableStream:
+def read_parquet(stream: IO[bytes], status: ReadStatus) -> TableStream:
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-    return TableStream(file.schema_arrow, _blocks(file, reading))
+    return TableStream(file.schema_arrow, _batches(file, status))
 
 
 class ParquetWriter(Writer):
@@ -41,8 +41,8 @@ class ParquetWriter(Writer):
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
 
-    def encode(self, block: ColumnBatch) -> pa.RecordBatch:
-        columns = [as_arrow(column, kind) for column, kind in zip(block, self._schema.types, strict=True)]
+    def encode(self, batch: ColumnBatch) -> pa.RecordBatch:
+        columns = [as_arrow(column, kind) for column, kind in zip(batch, self._schema.types, strict=True)]
         return pa.record_batch(columns, schema=self._schema)
 
     def write(self, encoded: pa.RecordBatch) -> None:

@@ -32,7 +32,7 @@ def is_clearly_a_table(start: bytes, options: ReadOptions) -> bool:
 
 
 def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
-    """Whether text that came without a telling name has a header, or is just lines."""
+    """Whether text that came under a name that gives no format has a header, or is just lines."""
     header = layout.header
     if options.text or options.delimiter or options.header_row:
         return True
@@ -45,7 +45,7 @@ def _is_table(layout: Layout, options: ReadOptions, from_file: bool) -> bool:
 
 
 def read_text(
-    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, reading: ReadStatus, stack: ExitStack
+    chunks: Iterator[bytes], kind: str | None, options: ReadOptions, status: ReadStatus, stack: ExitStack
 ) -> TableStream:
     """`kind` is the format that the user or the file's name gave, if any."""
     start = b""
@@ -63,9 +63,9 @@ def read_text(
     if kind in ("json", "jsonl") or (is_json and options.format is None):
         from tenor.tables.json.reader import read_json  # late, as other formats need not wait for it
 
-        return read_json(start, chunks, options, reading, stack)
+        return read_json(start, chunks, options, status, stack)
     if options.format != "lines" and start.strip():
         layout = find_layout(start, options)
         if kind in ("csv", "tsv") or _is_table(layout, options, from_file=kind == "lines"):
-            return read_delimited(start, chunks, layout, options, reading)
+            return read_delimited(start, chunks, layout, options, status)
     return read_lines(chain([start], chunks))

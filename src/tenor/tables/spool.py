@@ -1,6 +1,6 @@
 """Tables whose columns and types are known only at the end, as in JSON, workbooks and several files.
 
-Their blocks wait in a private temporary file.
+Their batches wait in a private temporary file.
 """
 
 import pickle
@@ -106,7 +106,7 @@ class Spool:
     def __init__(self, stack: ExitStack, known: Iterable[Hashable] = ()) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         stack.callback(self._close)
-        self._blocks = 0
+        self._batches = 0
         self.kinds: dict[Any, set[Any]] = {key: set() for key in known}
         self._paths = defaultdict[Any, dict[KeyPath, None]](dict)
 
@@ -133,25 +133,25 @@ class Spool:
         check_width(len(self.kinds))
         pickle.dump((rows, stored), self._file, pickle.HIGHEST_PROTOCOL)
         self._file.flush()
-        self._blocks += 1
+        self._batches += 1
 
-    def _replay(self, reading: ReadStatus) -> Iterator[ColumnBatch]:
+    def _replay(self, status: ReadStatus) -> Iterator[ColumnBatch]:
         timed = [key for key, kinds in self.kinds.items() if kinds == {pa.date32(), pa.timestamp("us")}]
         self._file.seek(0)
-        for done in range(self._blocks):
+        for done in range(self._batches):
             rows, columns = pickle.load(self._file)  # our own private file
-            reading.share_done = (done + 1) / self._blocks
+            status.share_done = (done + 1) / self._batches
             columns |= {key: _with_times(columns[key]) for key in timed if key in columns}
             step = rows if len(columns) == len(self.kinds) else 1 + BLOCK_CELLS // len(self.kinds)
             for start in range(0, rows, step):
                 absent = [ABSENT] * min(step, rows - start)
                 yield [columns[key][start : start + step] if key in columns else absent for key in self.kinds]
 
-    def source(self, name: Callable[[Any], str], reading: ReadStatus) -> TableStream:
+    def table(self, name: Callable[[Any], str], status: ReadStatus) -> TableStream:
         """A column whose cells no one type holds exactly is text."""
         schema = pa.schema(
             (name(key), next(iter(kinds)) if len(kinds) == 1 else _WIDENED.get(frozenset(kinds), pa.string()))
             for key, kinds in self.kinds.items()
         )
         nested = {index: list(self._paths[key]) for index, key in enumerate(self.kinds) if key in self._paths}
-        return TableStream(schema, self._replay(reading), nested)
+        return TableStream(schema, self._replay(status), nested)

@@ -1,4 +1,4 @@
-"""A table of any format, as column names and a stream of blocks."""
+"""A table of any format, as column names and a stream of batches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -25,7 +25,7 @@ _NOT_LANGUAGE = re.compile(
     r"""\s*(?:\[?\s*\{\s*["'}]|\[\s*(?:["'].*["']\s*[],]|]\s*$)|(?:https?://\S+|[^\s@]+@\w\S*)\s*$)"""
 )
 _SAMPLE_CHARACTERS = 300
-# Mean words in a cell: the most that labels have, and the least that prose has.
+# Mean words in a cell: the maximum for labels, and the minimum for prose.
 _LABEL_WORDS, _PROSE_WORDS = 1.2, 3
 _PLAIN_NAMES = {"text", "review"}
 

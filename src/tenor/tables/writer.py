@@ -7,12 +7,12 @@ from tenor.tables.stream import ColumnBatch
 
 
 class Writer(ABC):
-    """Any thread may `encode` a block; one thread must `write` the results, in order."""
+    """Any thread may `encode` a batch; one thread must `write` the results, in order."""
 
     guarded_cells = 0
 
     @abstractmethod
-    def encode(self, block: ColumnBatch) -> Any: ...
+    def encode(self, batch: ColumnBatch) -> Any: ...
 
     @abstractmethod
     def write(self, encoded: Any) -> None: ...

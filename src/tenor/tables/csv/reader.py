@@ -1,7 +1,7 @@
 """Reading CSV and TSV.
 
 Python's csv module says what a file means, since it can be strict about quotes and easy about short
-rows. Arrow is ten times faster, so it reads each block on which the two are sure to agree.
+rows. Arrow is ten times faster, so it reads each batch on which the two are sure to agree.
 """
 
 import codecs
@@ -42,17 +42,17 @@ _STANDARD: dict[str, Any] = {}
 _BACKSLASHES: dict[str, Any] = {"escapechar": "\\"}  # as Spark and MySQL write
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 
-# Short and blank rows are padded, so under a wide header a small block can hold very many cells.
+# Short and blank rows are padded, so under a wide header a small batch can hold very many cells.
 _MAX_CELLS = 2_000_000
 
 
 class _Parser:
     """Parses the whole rows at the front of a buffer, and says how many bytes they took."""
 
-    def __init__(self, layout: Layout, line: int, reading: ReadStatus) -> None:
+    def __init__(self, layout: Layout, line: int, status: ReadStatus) -> None:
         self.delimiter, self.spaced, self.width = layout.delimiter, layout.spaced, len(layout.header.names)
-        self.names, self.line, self.reading = layout.header.names, line, reading
-        self.is_full = False  # the last block ended before its rows did
+        self.names, self.line, self.status = layout.header.names, line, status
+        self.is_full = False  # the last batch ended before its rows did
         self.quoting = _STANDARD
         # Commas and semicolons are too common in prose for such files to go without quoting.
         self.may_be_unquoted = self.delimiter not in ",;" and self.width > 1
@@ -76,7 +76,7 @@ class _Parser:
             lines = max(count_byte(data, end, size) for end in b"\r\n")
             if lines * self.width > size + _MAX_CELLS:
                 return None
-        names = [str(place) for place in range(self.width)]
+        names = [str(index) for index in range(self.width)]
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(pa.py_buffer(data)[:size]),
@@ -119,7 +119,7 @@ class _Parser:
                     f"The row at line {line:,} has a quotation mark out of place, so its end is unclear. "
                     'Close the quoted cell, and write "" for a mark inside it.'
                 ) from error
-        self.reading.blank_rows += blanks
+        self.status.blank_rows += blanks
         columns = list(zip(*rows, strict=True)) or [()] * self.width
         return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
 
@@ -142,14 +142,14 @@ class _Parser:
             raise
 
 
-def _drop_rows(block: ColumnBatch, matches: Iterator[Array]) -> tuple[ColumnBatch, int]:
+def _drop_rows(batch: ColumnBatch, matches: Iterator[Array]) -> tuple[ColumnBatch, int]:
     """Without the rows in which every cell matches, and their number. One column usually settles it."""
-    dropped = np.ones(len(block[0]), bool)
+    dropped = np.ones(len(batch[0]), bool)
     for column_matches in matches:
         dropped &= column_matches
         if not dropped.any():
-            return block, 0
-    return [pc.filter(column, number_array(~dropped)) for column in block], int(dropped.sum())
+            return batch, 0
+    return [pc.filter(column, number_array(~dropped)) for column in batch], int(dropped.sum())
 
 
 def _is_blank(column: pa.Array) -> Array:
@@ -162,8 +162,8 @@ def _repeats_name(column: pa.Array, name: str) -> Array:
     return flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
 
 
-def _blocks(
-    data: bytes, chunks: Iterator[bytes], parser: _Parser, reading: ReadStatus
+def _batches(
+    data: bytes, chunks: Iterator[bytes], parser: _Parser, status: ReadStatus
 ) -> Iterator[ColumnBatch]:
     following: bytes | None = b""
     left_over = 0
@@ -172,10 +172,10 @@ def _blocks(
             data, following = data + (following or b""), next(chunks, None)
             if following is None:
                 data = data.rstrip(b"\r\n")
-                data += b"\n" * bool(data)
+                data += b"\n" if data else b""
             elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
                 continue
-        block, size = parser.parse(data, following is None)
+        batch, size = parser.parse(data, following is None)
         parser.line += count_lines(data, size)
         data = data[size:]
         left_over = min(len(data), MAX_ROW_BYTES // 2)
@@ -183,22 +183,22 @@ def _blocks(
             raise TableError(
                 f"The row at line {parser.line:,} is over 100 MB. Does it leave a quotation mark open?"
             )
-        if parser.width > 1 and block:  # in a single column, a blank row is a review with no text
-            block, blanks = _drop_rows(block, map(_is_blank, block))
-            block, headers = _drop_rows(block, map(_repeats_name, block, parser.names))
-            reading.blank_rows += blanks
-            reading.repeated_headers += headers
-        yield block
+        if parser.width > 1 and batch:  # in a single column, a blank row is a review with no text
+            batch, blanks = _drop_rows(batch, map(_is_blank, batch))
+            batch, headers = _drop_rows(batch, map(_repeats_name, batch, parser.names))
+            status.blank_rows += blanks
+            status.repeated_headers += headers
+        yield batch
 
 
 def read_delimited(
-    start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, reading: ReadStatus
+    start: bytes, chunks: Iterator[bytes], layout: Layout, options: ReadOptions, status: ReadStatus
 ) -> TableStream:
     header = layout.header
     check_width(len(header.names))
     if layout.data_start > SAMPLE_BYTES - 4:
         raise TableError("The header is over 256 kB. If the first row is data, give --header-row 0.")
-    reading.notes += describe_or_ask(header, layout.rows, options)
-    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), reading)
-    blocks = _blocks(start[layout.data_start :], chunks, parser, reading)
-    return TableStream(string_schema(header.names), blocks, questions=header.questions)
+    status.notes += describe_or_ask(header, layout.rows, options)
+    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), status)
+    batches = _batches(start[layout.data_start :], chunks, parser, status)
+    return TableStream(string_schema(header.names), batches, questions=header.questions)

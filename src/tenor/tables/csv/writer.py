@@ -20,14 +20,14 @@ class DelimitedWriter(Writer):
         self._file, self._delimiter, self._verbatim = file, ord(delimiter), verbatim
         self.write(self.encode([strings([name.encode()]) for name in schema.names]))
 
-    def encode(self, block: ColumnBatch) -> tuple[memoryview, int]:
-        cells = pa.concat_arrays([*map(as_strings, block), strings([bytes(WINDOW)])])
+    def encode(self, batch: ColumnBatch) -> tuple[memoryview, int]:
+        cells = pa.concat_arrays([*map(as_strings, batch), strings([bytes(WINDOW)])])
         texts = to_texts(cells)
-        is_text = [isinstance(column, list) or not pa.types.is_primitive(column.type) for column in block]
-        guarded = find_formulas(cells, texts, np.repeat(is_text, len(block[0])) & (not self._verbatim))
+        is_text = [isinstance(column, list) or not pa.types.is_primitive(column.type) for column in batch]
+        guarded = find_formulas(cells, texts, np.repeat(is_text, len(batch[0])) & (not self._verbatim))
         # Arrow's allocator reuses its pages, where NumPy's would ask the system for new ones.
         out = np.frombuffer(pa.allocate_buffer(2 * len(texts.data) + 4 * len(cells)), np.uint8)
-        size = join_rows(texts.data, texts.offsets, guarded, len(block), self._delimiter, out)
+        size = join_rows(texts.data, texts.offsets, guarded, len(batch), self._delimiter, out)
         return out.data[:size], int(np.count_nonzero(guarded))
 
     def write(self, encoded: tuple[memoryview, int]) -> None:

@@ -27,7 +27,7 @@ def _values(column: Column) -> list[Any]:
 
 
 class JsonObjects:
-    """Writes blocks that have these columns. An ABSENT cell is left out, with its key."""
+    """Writes batches that have these columns. An ABSENT cell is left out, with its key."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names, keys = names, {f"key_{index}": name for index, name in enumerate(names)}
@@ -37,14 +37,14 @@ class JsonObjects:
         ):  # a Struct is three times faster than a dict, but takes no name with a quote
             self._row = msgspec.defstruct("Row", list(keys), rename=keys, gc=False)
 
-    def encode(self, block: ColumnBatch) -> list[bytes]:
+    def encode(self, batch: ColumnBatch) -> list[bytes]:
         if self._row:
             with suppress(ValueError):  # half a surrogate pair
-                rows = map(self._row, *map(_values, block))
+                rows = map(self._row, *map(_values, batch))
                 return [msgspec.json.format(_encode(row), indent=0) for row in rows]
-        pairs = (zip(self._names, row, strict=True) for row in zip(*map(as_values, block), strict=True))
+        pairs = (zip(self._names, row, strict=True) for row in zip(*map(as_values, batch), strict=True))
         return [utf8(to_json({name: cell for name, cell in row if cell is not ABSENT})) for row in pairs]
 
-    def encode_array(self, block: ColumnBatch) -> bytes:
+    def encode_array(self, batch: ColumnBatch) -> bytes:
         """Without spaces, for tenor's own columns."""
-        return _encode(list(map(self._row, *map(as_values, block))))
+        return _encode(list(map(self._row, *map(as_values, batch))))

@@ -11,7 +11,7 @@ from tenor.tables.cells import ABSENT, utf8
 from tenor.tables.grid import read_grid
 from tenor.tables.json.levels import find_rows
 from tenor.tables.json.shapes import EACH, as_rows, flattened, keyed_rows, list_items
-from tenor.tables.json.values import Batch, read_values
+from tenor.tables.json.values import ValueBatch, read_values
 from tenor.tables.names import GROUP_WORDS, distinct, plain_name, words_of
 from tenor.tables.spool import Spool
 from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, KeyPath, ReadOptions, ReadStatus, TableStream
@@ -82,20 +82,20 @@ class _Walk:
         return self._value(top[0], path, {}) if self.is_document and path else self._items(top, path, {})
 
 
-def _blocks(groups: Iterable[_Group], row_bytes: int) -> Iterator[list[Any]]:
-    """Rows as objects, in lists of about a block's size."""
-    block, size = list[Any](), 0
+def _row_batches(groups: Iterable[_Group], row_bytes: int) -> Iterator[list[Any]]:
+    """Rows as objects, in lists of about a batch's size."""
+    pending, size = list[Any](), 0
     for parents, rows in groups:
         each = row_bytes + (len(str(parents)) if parents else 0)
         if parents or not {dict}.issuperset(map(type, rows)):
             rows = [parents | (row if type(row) is dict else {"text": row}) for row in rows]
         for start in range(0, len(rows), step := 1 + BLOCK_BYTES // each):
-            block += (piece := rows[start : start + step])
+            pending += (piece := rows[start : start + step])
             if (size := size + each * len(piece)) >= BLOCK_BYTES // 2:
-                yield block
-                block, size = [], 0
-    if block:
-        yield block
+                yield pending
+                pending, size = [], 0
+    if pending:
+        yield pending
 
 
 class _Columns:
@@ -136,7 +136,7 @@ def _names(keys: list[Any]) -> list[str]:
     )
 
 
-def _top(batch: Batch) -> list[Any]:
+def _top(batch: ValueBatch) -> list[Any]:
     """The values at the top, with arrays opened, unless each line's array is a row of cells."""
     if not batch.is_lines and type(batch.values[0]) is list:
         return flattened(batch.values[0])
@@ -144,30 +144,30 @@ def _top(batch: Batch) -> list[Any]:
 
 
 def _table(
-    batches: Iterable[tuple[list[_Group], int]], spool: Spool, options: ReadOptions, reading: ReadStatus
+    batches: Iterable[tuple[list[_Group], int]], spool: Spool, options: ReadOptions, status: ReadStatus
 ) -> TableStream:
     columns = _Columns(spool)
     for groups, size in batches:
-        for block in _blocks(groups, 1 + size // max(sum(len(rows) for _, rows in groups), 1)):
-            columns.add(block)
+        for pending in _row_batches(groups, 1 + size // max(sum(len(rows) for _, rows in groups), 1)):
+            columns.add(pending)
     if not columns.rows:
         spool.kinds = {name: set() for name in options.text or ["text"]}
     keys = list(spool.kinds)
-    source = spool.source(dict(zip(keys, _names(keys), strict=True)).__getitem__, reading)
-    source.inherited = {index for index, key in enumerate(keys) if type(key) is tuple}
-    return source
+    table = spool.table(dict(zip(keys, _names(keys), strict=True)).__getitem__, status)
+    table.inherited = {index for index, key in enumerate(keys) if type(key) is tuple}
+    return table
 
 
 def read_json(
-    start: bytes, chunks: Iterator[bytes], options: ReadOptions, reading: ReadStatus, stack: ExitStack
+    start: bytes, chunks: Iterator[bytes], options: ReadOptions, status: ReadStatus, stack: ExitStack
 ) -> TableStream:
     batches = (batch for batch in read_values(start, chunks) if batch.values)
     first = next(batches)
     is_document = not first.is_lines and type(first.values[0]) is dict
     if is_document and options.rows is None and type(rows := as_rows(first.values[0])) is list:
-        first, is_document = Batch([rows], first.size, False), False
+        first, is_document = ValueBatch([rows], first.size, False), False
     if not (top := _top(first)):
-        return _table([], Spool(stack), options, reading)
+        return _table([], Spool(stack), options, status)
     path, walk = find_rows(top, is_document, options), _Walk(is_document)
     grouped: Iterator[tuple[list[_Group], int]]
     grouped = ((list(walk.groups(_top(batch), path)), batch.size) for batch in chain([first], batches))
@@ -175,14 +175,14 @@ def read_json(
     grouped = chain([head], grouped)
     if groups and groups[0][1] and all(type(row) is list for row in groups[0][1]):
         lists = (row for groups, _ in grouped for _, rows in groups for row in rows)
-        source = read_grid((row if type(row) is list else [row] for row in lists), options, reading, stack)
+        table = read_grid((row if type(row) is list else [row] for row in lists), options, status, stack)
     else:
-        source = _table(grouped, Spool(stack), options, reading)
-    source.rows_path = ".".join(path)
+        table = _table(grouped, Spool(stack), options, status)
+    table.rows_path = ".".join(path)
     if path and options.rows is None:
-        reading.notes.append(f"Read the rows under {source.rows_path!r}; --rows changes that.")
+        status.notes.append(f"Read the rows under {table.rows_path!r}; --rows changes that.")
     if walk.childless and (groups or not is_document):
-        reading.notes.append(
-            f"Left out the objects with nothing under {source.rows_path!r}: {walk.childless:,}."
+        status.notes.append(
+            f"Left out the objects with nothing under {table.rows_path!r}: {walk.childless:,}."
         )
-    return source
+    return table

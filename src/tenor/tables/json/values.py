@@ -25,7 +25,7 @@ _ESCAPE = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F
 _TOO_LARGE = "over 100 MB or holds over 10 million values. Save one review a line"
 
 
-class Batch(NamedTuple):
+class ValueBatch(NamedTuple):
     values: list[Any]
     size: int  # in bytes
     is_lines: bool  # the file has a series of values, and not just one
@@ -61,12 +61,12 @@ def _parse(data: bytes, line: int) -> list[Any]:
     raise TableError(f"Line {line + text.count(chr(10), 0, at):,} is {cause}.")
 
 
-def _lines(chunks: Iterator[bytes]) -> Iterator[Batch]:
+def _lines(chunks: Iterator[bytes]) -> Iterator[ValueBatch]:
     held, size, values, line = list[bytes](), 0, 0, 1
     for chunk in chain(chunks, [b"\n"]):
         if end := chunk.rfind(b"\n") + 1:
             data = b"".join([*held, chunk[:end]])
-            yield Batch(_parse(data, line), len(data), True)
+            yield ValueBatch(_parse(data, line), len(data), True)
             held, size, values, line = [], 0, 0, line + count_lines(data)
         held.append(chunk[end:])
         size, values = size + len(held[-1]), values + _count_values(held[-1])
@@ -80,7 +80,7 @@ def _strict(data: bytes) -> bytes:
     return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
 
 
-def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[Batch]:
+def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[ValueBatch]:
     import ijson
 
     found, rest, size, values = ijson.sendable_list(), b"", 0, 0
@@ -93,7 +93,7 @@ def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[Batch]:
                 parser.send(_strict(data))
             size += len(chunk)
             if found:
-                yield Batch([found[:]] if is_array else found[:], size, not is_array)
+                yield ValueBatch([found[:]] if is_array else found[:], size, not is_array)
                 size = values = 0
                 found.clear()
             elif _is_too_large(size, values := values + _count_values(chunk)):
@@ -101,10 +101,10 @@ def _streamed(chunks: Iterator[bytes], is_array: bool) -> Iterator[Batch]:
         parser.close()
     except (ijson.JSONError, UnicodeError, ArithmeticError) as error:
         raise TableError(f"The file is not valid JSON: {str(error).splitlines()[0]}") from error
-    yield Batch([found[:]] if is_array else found[:], size, not is_array)
+    yield ValueBatch([found[:]] if is_array else found[:], size, not is_array)
 
 
-def read_values(start: bytes, chunks: Iterator[bytes]) -> Iterator[Batch]:
+def read_values(start: bytes, chunks: Iterator[bytes]) -> Iterator[ValueBatch]:
     """`start` is the beginning of the file."""
     chunks = chain([start], chunks)
     if _LINES.match(start):
@@ -122,4 +122,4 @@ def read_values(start: bytes, chunks: Iterator[bytes]) -> Iterator[Batch]:
     held.clear()
     parsed = _parse(data, 1)
     del data
-    yield Batch(parsed, size, len(parsed) > 1)
+    yield ValueBatch(parsed, size, len(parsed) > 1)

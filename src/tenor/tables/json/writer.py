@@ -19,13 +19,14 @@ class JsonWriter(Writer):
         self._objects = JsonObjects(distinct(schema.names))
         file.write(b"[\n" if as_array else b"")
 
-    def encode(self, block: ColumnBatch) -> bytes:
-        return self._between.join(self._objects.encode(block))
+    def encode(self, batch: ColumnBatch) -> bytes:
+        return self._between.join(self._objects.encode(batch))
 
     def write(self, encoded: bytes) -> None:
-        self._file.write(self._between * self._started)
+        self._file.write(self._between if self._started else b"")
         self._file.write(encoded)
         self._started = True
 
     def finish(self) -> None:
-        self._file.write(b"\n" * self._started + b"]\n" * self._as_array)
+        self._file.write(b"\n" if self._started else b"")
+        self._file.write(b"]\n" if self._as_array else b"")

@@ -183,8 +183,10 @@ def open_package(path: Path) -> Package:
         return Package()
     archive = ZipFile(path)
     for part in archive.infolist():
-        most = next((most for name, most in _MAX_EXPANSION.items() if name in part.filename.lower()), None)
-        if most and part.file_size > max(_LARGE_PART, most * part.compress_size):
+        max_ratio = next(
+            (max_ratio for name, max_ratio in _MAX_EXPANSION.items() if name in part.filename.lower()), None
+        )
+        if max_ratio and part.file_size > max(_LARGE_PART, max_ratio * part.compress_size):
             raise TableError(
                 f"The workbook's part {part.filename[:60]!r} unpacks to {part.file_size // 10**6:,} MB, "
                 "far more than a real one of its size. Save the sheet as CSV."

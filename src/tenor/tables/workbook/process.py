@@ -110,8 +110,8 @@ def _serve(path: Path) -> None:
     """Sends the sheets' titles. Each request for a sheet's rows gets lists of them, then an empty one."""
     _send((workbook := _Workbook(path)).titles())
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        title, most = pickle.load(sys.stdin.buffer)
-        rows, count = islice(workbook.rows(title), most), 1
+        title, max_rows = pickle.load(sys.stdin.buffer)
+        rows, count = islice(workbook.rows(title), max_rows), 1
         while batch := list(islice(rows, count)):
             _send(batch)
             count = min(1 + _MESSAGE_CELLS // len(batch[0]), _MESSAGE_ROWS)

@@ -45,9 +45,9 @@ class _Workbook:
             raise message
         return message
 
-    def rows(self, title: str, most: int | None = None) -> Iterator[list[Any]]:
+    def rows(self, title: str, max_rows: int | None = None) -> Iterator[list[Any]]:
         """They must all be taken before others are asked for."""
-        pickle.dump((title, most), requests := cast(IO[bytes], self._process.stdin))
+        pickle.dump((title, max_rows), requests := cast(IO[bytes], self._process.stdin))
         requests.flush()
         while batch := self.receive():
             yield from batch
@@ -63,7 +63,7 @@ class _Sheet(NamedTuple):
     example: str | None
 
 
-def _judge(title: str, top: list[list[str]], options: ReadOptions) -> _Sheet:
+def _rank_sheet(title: str, top: list[list[str]], options: ReadOptions) -> _Sheet:
     try:
         header = find_header(top, options)
     except TableError:  # it has no such --header-row
@@ -74,13 +74,13 @@ def _judge(title: str, top: list[list[str]], options: ReadOptions) -> _Sheet:
     example = next((cell for field in choice.candidates for cell in sample[field]), None)
     if options.text:
         has_text = all(matching_fields(list(sample), wanted) for wanted in options.text)
-        return _Sheet(title, has_text and any(data), example)
+        return _Sheet(title, int(has_text and any(data)), example)
     # A page of notes is a single column of prose, which a sheet with a name for its text outranks.
     rank = (choice.evidence > Evidence.PROSE) + (choice.evidence > Evidence.NONE)
-    return _Sheet(title, rank * (example is not None), example)
+    return _Sheet(title, 0 if example is None else rank, example)
 
 
-def _choose(book: _Workbook, options: ReadOptions, reading: ReadStatus) -> str:
+def _choose(book: _Workbook, options: ReadOptions, status: ReadStatus) -> str:
     titles: dict[str, bool] = book.receive()
     if options.sheet is not None:
         named = [title for title in titles if plain_name(title) == plain_name(options.sheet)]
@@ -93,7 +93,7 @@ def _choose(book: _Workbook, options: ReadOptions, reading: ReadStatus) -> str:
     tops = (
         (title, top_texts(book.rows(title, 2 * SAMPLE_ROWS + (options.header_row or 0)))) for title in visible
     )
-    sheets = [_judge(title, top, options) for title, top in tops if any(top)]
+    sheets = [_rank_sheet(title, top, options) for title, top in tops if any(top)]
     if not sheets:
         raise TableError("The workbook is empty.")
     best = max(sheet.rank for sheet in sheets)
@@ -102,10 +102,10 @@ def _choose(book: _Workbook, options: ReadOptions, reading: ReadStatus) -> str:
         choices = offer("--sheet", ((sheet.title, sheet.example) for sheet in found))
         raise TableError(f"Which sheet? The workbook has {listed(sheet.title for sheet in sheets)}.{choices}")
     if len(sheets) > 1:
-        reading.notes.append(f"Read the sheet {found[0].title!r}; --sheet changes that.")
+        status.notes.append(f"Read the sheet {found[0].title!r}; --sheet changes that.")
     return found[0].title
 
 
-def read_workbook(path: Path, options: ReadOptions, reading: ReadStatus, stack: ExitStack) -> TableStream:
+def read_workbook(path: Path, options: ReadOptions, status: ReadStatus, stack: ExitStack) -> TableStream:
     with closing(_Workbook(path)) as book:
-        return read_grid(book.rows(_choose(book, options, reading)), options, reading, stack)
+        return read_grid(book.rows(_choose(book, options, status)), options, status, stack)

@@ -68,12 +68,12 @@ class ExcelWriter(Writer):
         }
         self.write(self.encode([[name] for name in schema.names]))
 
-    def encode(self, block: ColumnBatch) -> list[list[Any]]:
+    def encode(self, batch: ColumnBatch) -> list[list[Any]]:
         return [
             [cell or None for cell in as_values(column)]
             if isinstance(column, pa.StringArray)
             else list(map(_fitted, as_values(column)))
-            for column in block
+            for column in batch
         ]
 
     def write(self, encoded: list[list[Any]]) -> None:
