@@ -110,7 +110,9 @@ def test_a_cell_larger_than_a_block(score):
 
 
 def test_short_rows_are_padded(score):
-    assert score("id,text,stars\n1,Good\n2,Bad,1\nTotal\n").theirs[1:] == [
+    run = score("id,text,stars\n1,Good\n2,Bad,1\nTotal\n")
+    assert "fewer cells than the header: 2." in run.err
+    assert run.theirs[1:] == [
         ["1", "Good", ""],
         ["2", "Bad", "1"],
         ["Total", "", ""],
@@ -212,3 +214,70 @@ def test_utf8_with_a_bad_byte_is_never_garbled(score, small_blocks, bad, row):
 def test_an_emoji_cut_in_half_is_not_taken_for_a_code_page(score):
     assert "--encoding utf-8" in score(b"id,text\n1,I love it \xf0\x9f\x98\n").error
     assert "--encoding utf-8" in score("text\nIt doesn’t work\n".encode() + b"So\xa0good\n" * 9).error
+
+
+@pytest.mark.parametrize("before", [1, 40])
+@pytest.mark.parametrize("line_break", ["\n", "\r", "\\\n", "\r\n\r\n"])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("id\treview\tstars\temail", "7\t{}\t1\tann@mail.example"),
+        ("id,stars,review", "7,1,{}"),
+        ("name,review,town", "Ann,{},Leeds"),
+    ],
+)
+def test_a_row_cut_by_an_unquoted_line_break_is_refused(score, small_blocks, header, row, line_break, before):
+    whole, cut = row.format("It broke at once."), row.format(f"It broke.{line_break}Would not buy again.")
+    error = score("\n".join([header, *[whole] * before, cut, whole, whole])).error
+    assert f"Line {before + 2 + len(line_break.splitlines())} looks like the rest of the row" in error
+
+
+def test_a_headerless_tsv_with_most_rows_cut_is_refused(score):
+    content = "1\t5\tGood,\\\nand cheap.\t2026-01-02\n" * 9 + "2\t1\tIt is bad.\t2026-01-03\n"
+    assert "Line 2 looks like the rest" in score(content, name="a.tsv").error
+
+
+def test_short_rows_in_a_run_and_a_footer_are_not_halves(score):
+    run = score(
+        "id,stars,text\n1,5,It is very good.\n2,1\n3,4\n4,1,It broke.\nMade by the shop in May.\n,,\n"
+    )
+    assert run.column("id") == ["1", "2", "3", "4", "Made by the shop in May."]
+
+
+def test_a_second_export_with_its_columns_in_another_order_is_refused(score):
+    second = to_csv([row[::-1] for row in ROWS])
+    assert "another order: 'stars', 'Review', 'date', 'id'" in score(CLEAN + "\ufeff" + second).error
+    assert score("kind,review\nreview,Good\nreview,review\n").column("review") == ["Good", "review"]
+
+
+RECORDS = [("ann@mail.example", 5, "It is very good."), ("bo@mail.example", 1, "It broke at once.")] * 3
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ('"email" "stars" "review"\n', '"1" "{}" {} "{}"'),
+        ("      email  stars   review\n", "0 {:>18} {:6} {:>20}"),
+        ("stars::review\n", "{1}::{2}"),
+        ("", "Ann^{1}^{2}"),
+        ("", "- stars: {1}\n  review: {2}"),
+        ("", "{} {} {}"),
+    ],
+)
+def test_a_table_in_an_unknown_layout_is_not_read_as_lines(score, header, line):
+    content = header + "".join(line.format(*record) + "\n" for record in RECORDS)
+    assert "--from lines" in score(content, name="a.txt").error
+    assert score(content, "--from", "lines", name="a.txt").column("text")[-1] == content.splitlines()[-1]
+
+
+@pytest.mark.parametrize("line", ["{1}.  {2}", "Pros: {2}\nCons: {2}", 'So "good" ~ {2}', "Review: {2}"])
+def test_lines_with_a_pattern_are_still_reviews(score, line):
+    content = "".join(line.format(*record) + "\n" for record in RECORDS)
+    assert score(content, name="a.txt").column("text") == content.splitlines()
+
+
+def test_rare_delimiters_are_read_or_offered(score):
+    rows = [["email", "stars", "review"], *([str(cell) for cell in record] for record in RECORDS)]
+    assert score(to_csv(rows[1:], delimiter="\x01"), name="000000_0").theirs[1:] == rows[1:]
+    assert "--delimiter '~'" in score(content := to_csv(rows, delimiter="~"), name="a.txt").error
+    assert score(content, "--delimiter", "~", name="a.txt").theirs == rows

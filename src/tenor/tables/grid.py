@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from tenor.tables.cells import cell_text
-from tenor.tables.header import TOP_ROWS, describe_or_ask, find_header
+from tenor.tables.header import TOP_ROWS, check_order, describe_or_ask, find_header
 from tenor.tables.rows import extent
 from tenor.tables.spool import Spool
 from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, ReadOptions, ReadStatus, TableStream
@@ -26,6 +26,8 @@ def _batches(rows: Iterable[list[Any]], header: list[Any], status: ReadStatus) -
         if len(header) > 1 and row == header:
             status.repeated_headers += 1
             continue
+        if row[0] in header:
+            check_order(row, header)
         if len(header) == 1:  # in a single column, a blank row is a review with no text
             batch += [[None]] * blanks
         else:

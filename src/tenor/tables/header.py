@@ -86,7 +86,7 @@ def _is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool | N
 def _evidence(rows: Sequence[Row], index: int, current: int, options: ReadOptions) -> int:
     """The signs that this row is the header, and not the `current` one above it."""
     row = rows[index]
-    if not _is_names(row) or list(row) == list(rows[current]):
+    if not _is_names(row) or sorted(row) == sorted(rows[current]):
         return 0
     below = _below(rows, index)
     is_all_known = extent(row) > 1 and all(is_known(cell) for cell in row if cell.strip())
@@ -180,3 +180,17 @@ def describe_or_ask(header: Header, rows: Sequence[Row], options: ReadOptions) -
         )
         notes.append(f"Left out {which}.")
     return notes
+
+
+def check_order(row: Sequence[object], names: Sequence[str]) -> None:
+    """Refuses a row that is the header of a second export, with the same names over other columns."""
+    cells = {index: cell for index, cell in enumerate(row) if cell not in (None, "")}
+    if len(cells) < 2 or not all(cell in names and not is_number(str(cell)) for cell in cells.values()):
+        return
+    is_moved = any(index >= len(names) or cell != names[index] for index, cell in cells.items())
+    if is_moved and len(set(cells.values())) == len(cells):
+        raise TableError(
+            f"A second header has the columns in another order: {listed(map(str, cells.values()))}. "
+            "Save the rows from there on as a file of their own, and give both files, "
+            "whose columns are then matched by name."
+        )

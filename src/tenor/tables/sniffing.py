@@ -9,6 +9,7 @@ from tenor.errors import EmptyTableError, TableError
 from tenor.tables.csv.dialect import SAMPLE_BYTES, Layout, find_layout
 from tenor.tables.csv.reader import read_delimited
 from tenor.tables.lines import read_lines
+from tenor.tables.records import why_not_lines
 from tenor.tables.stream import ReadOptions, ReadStatus, TableStream
 
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\[\]])')
@@ -23,6 +24,8 @@ _MARKUP = re.compile(
 
 def is_clearly_a_table(start: bytes, options: ReadOptions) -> bool:
     """Whether text is plainly a table, and not one review."""
+    if why_not_lines(start):
+        return True
     with suppress(TableError):
         layout = find_layout(start, options)
         is_headed = len(layout.header.names) > 1 and layout.header.is_certain
@@ -66,6 +69,10 @@ def read_text(
         return read_json(start, chunks, options, status, stack)
     if options.format != "lines" and start.strip():
         layout = find_layout(start, options)
-        if kind in ("csv", "tsv") or _is_table(layout, options, from_file=kind == "lines"):
+        is_table = kind in ("csv", "tsv") or _is_table(layout, options, from_file=kind == "lines")
+        is_one_cell = not is_table or (len(layout.header.names) == 1 and not layout.header.names_the_text)
+        if is_one_cell and not (options.format or options.delimiter) and (cause := why_not_lines(start)):
+            raise TableError(cause)
+        if is_table:
             return read_delimited(start, chunks, layout, options, status)
     return read_lines(chain([start], chunks))

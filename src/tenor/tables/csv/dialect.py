@@ -14,6 +14,8 @@ from tenor.tables.stream import MAX_COLUMNS, MAX_HEADER_ROW, MAX_ROW_BYTES, Read
 # Stands in where a file has one column, so that its commas are text.
 NO_DELIMITER = "\x1f"
 SAMPLE_BYTES = 1 << 18
+# Tabs and Hive's Ctrl-A are no part of prose, as the others may be.
+_DELIMITERS, _CONTROLS = ",\t;|\x01", "\t\x01"
 
 
 class Layout(NamedTuple):
@@ -60,6 +62,9 @@ def _merit(layout: Layout) -> tuple[int, float, int]:
             cell.startswith(" ") for row in layout.data or layout.rows for cell in row[1:]
         )
         rank = 2 if layout.fit > 0.5 and not prose and not (layout.spaced and layout.fit < 1) else 0
+        split = sum(sum(map(bool, row)) > 1 for row in layout.data)
+        if layout.delimiter in _CONTROLS and split > 0.9 * len(layout.data):  # though its rows are ragged
+            rank = 2
         # A title such as "Reviews" is no header if a whole table lies under it.
         is_headed = header.is_certain and not layout.spaced
         if rank and layout.fit > 0.9 and layout.data and (is_headed or layout.has_numbers):
@@ -76,7 +81,7 @@ def find_layout(start: bytes, options: ReadOptions) -> Layout:
     declared = re.match(r'"?sep=([^\w"\s]|\t)"?\s*[\r\n]', text)  # Excel's hint, which is then a title row
     delimiter = options.delimiter or (declared and declared[1])
     if delimiter is None:
-        possible = [mark for mark in ",\t;|" if mark in text]
+        possible = [mark for mark in _DELIMITERS if mark in text]
         best = max((_try(text, mark, options) for mark in (*possible, NO_DELIMITER)), key=_merit)
         if best.delimiter == NO_DELIMITER and len(best.rows) == TOP_ROWS:  # they may all be titles
             further = (_try(text, mark, options, MAX_HEADER_ROW) for mark in possible)

@@ -9,6 +9,7 @@ import contextlib
 import csv
 import io
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,9 @@ from tenor._utils.arrow import flags_of, number_array, strings
 from tenor.errors import TableError
 from tenor.tables.csv.dialect import SAMPLE_BYTES, Layout
 from tenor.tables.csv.kernels import sound_rows
+from tenor.tables.csv.short_rows import ShortRows
 from tenor.tables.encoding import count_byte, count_lines
-from tenor.tables.header import describe_or_ask
+from tenor.tables.header import check_order, describe_or_ask
 from tenor.tables.rows import extent
 from tenor.tables.stream import (
     MAX_ROW_BYTES,
@@ -54,6 +56,7 @@ class _Parser:
         self.names, self.line, self.status = layout.header.names, line, status
         self.is_full = False  # the last batch ended before its rows did
         self.quoting = _STANDARD
+        self.short_rows = ShortRows.from_sample(layout.data, self.width)
         # Commas and semicolons are too common in prose for such files to go without quoting.
         self.may_be_unquoted = self.delimiter not in ",;" and self.width > 1
 
@@ -88,6 +91,8 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
+        self.short_rows.add_whole()
+        self.line += count_lines(data, size)
         return columns_of(table), size
 
     def _with_python(self, data: bytes, last: bool, quoting: dict[str, Any]) -> tuple[ColumnBatch, int]:
@@ -97,14 +102,19 @@ class _Parser:
             stream, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True, **quoting
         )
         rows, blanks, done, line = [], 0, 0, self.line
+        short_rows = copy(self.short_rows)  # the same bytes may be parsed again with other quoting
         try:
             for row in reader:
                 cut_short = quoting is _UNQUOTED and len(row) < self.width and extent(row)
-                if len(row) != self.width and (extent(row) > self.width or cut_short):
+                if cut_short or (len(row) > self.width and extent(row) > self.width):
                     raise TableError(
                         f"Line {line:,} has {len(row)} cells but the header has {self.width}. "
                         f"Quote a cell that holds {self.delimiter!r}, or check --delimiter and --header-row."
                     )
+                if len(row) < self.width:
+                    short_rows.add_short(row, line)
+                elif (short_rows.open_cells or short_rows.stray_line) and extent(row):
+                    short_rows.add_whole()
                 if row or self.width == 1:
                     rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
                 else:
@@ -120,6 +130,7 @@ class _Parser:
                     'Close the quoted cell, and write "" for a mark inside it.'
                 ) from error
         self.status.blank_rows += blanks
+        self.line, self.short_rows = line, short_rows
         columns = list(zip(*rows, strict=True)) or [()] * self.width
         return [pa.array(cells, pa.string()) for cells in columns], len(text[:done].encode())
 
@@ -142,13 +153,18 @@ class _Parser:
             raise
 
 
+def _in_every_cell(matches: Iterator[Array]) -> Array:
+    """The rows that match in each column. One column usually settles it."""
+    rows = next(matches)
+    while rows.any() and (column_matches := next(matches, None)) is not None:
+        rows = rows & column_matches
+    return rows
+
+
 def _drop_rows(batch: ColumnBatch, matches: Iterator[Array]) -> tuple[ColumnBatch, int]:
-    """Without the rows in which every cell matches, and their number. One column usually settles it."""
-    dropped = np.ones(len(batch[0]), bool)
-    for column_matches in matches:
-        dropped &= column_matches
-        if not dropped.any():
-            return batch, 0
+    """Without the rows in which every cell matches, and their number."""
+    if not (dropped := _in_every_cell(matches)).any():
+        return batch, 0
     return [pc.filter(column, number_array(~dropped)) for column in batch], int(dropped.sum())
 
 
@@ -157,16 +173,27 @@ def _is_blank(column: pa.Array) -> Array:
     return blank
 
 
-def _repeats_name(column: pa.Array, name: str) -> Array:
+def _spellings(names: list[str]) -> pa.Array:
     """Exports that were joined end to end repeat their header, with its byte-order mark."""
-    return flags_of(pc.is_in(column, strings([name.encode(), codecs.BOM_UTF8 + name.encode()])))
+    return strings([mark + name.encode() for name in names for mark in (b"", codecs.BOM_UTF8)])
+
+
+def _without_headers(batch: ColumnBatch, names: list[str], any_name: pa.Array) -> tuple[ColumnBatch, int]:
+    """Without the repeats of the header, and their number."""
+    suspects = _in_every_cell(flags_of(pc.is_in(column, any_name)) for column in batch)
+    if not suspects.any():
+        return batch, 0
+    for row in set(zip(*(pc.filter(own, number_array(suspects)).to_pylist() for own in batch), strict=True)):
+        check_order([cell.removeprefix("\ufeff") for cell in row], names)
+    pairs = zip(batch, names, strict=True)
+    return _drop_rows(batch, (flags_of(pc.is_in(column, _spellings([name]))) for column, name in pairs))
 
 
 def _batches(
     data: bytes, chunks: Iterator[bytes], parser: _Parser, status: ReadStatus
 ) -> Iterator[ColumnBatch]:
     following: bytes | None = b""
-    left_over = 0
+    left_over, any_name = 0, _spellings([*parser.names, ""])
     while following is not None or parser.is_full:
         if not parser.is_full:
             data, following = data + (following or b""), next(chunks, None)
@@ -176,7 +203,6 @@ def _batches(
             elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
                 continue
         batch, size = parser.parse(data, following is None)
-        parser.line += count_lines(data, size)
         data = data[size:]
         left_over = min(len(data), MAX_ROW_BYTES // 2)
         if len(data) > MAX_ROW_BYTES:
@@ -185,10 +211,12 @@ def _batches(
             )
         if parser.width > 1 and batch:  # in a single column, a blank row is a review with no text
             batch, blanks = _drop_rows(batch, map(_is_blank, batch))
-            batch, headers = _drop_rows(batch, map(_repeats_name, batch, parser.names))
+            batch, headers = _without_headers(batch, parser.names, any_name)
             status.blank_rows += blanks
             status.repeated_headers += headers
         yield batch
+    if padded := parser.short_rows.count:
+        status.notes.append(f"Padded the rows that have fewer cells than the header: {padded:,}.")
 
 
 def read_delimited(
