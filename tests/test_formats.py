@@ -215,7 +215,7 @@ def test_sheets(cli, tmp_path):
     notes = [["About this export"], ["These rows were taken from the shop in May."]]
     path = workbook(tmp_path / "a.xlsx", Notes=notes, May=[["id", "text"], [1, "Good"]], Blank=[])
     run = cli("score", path)
-    assert run.column("text") == ["Good"] and "'May'" in run.err
+    assert run.column("text") == ["Good"] and "Read the sheet 'May', and not 'Notes';" in run.err
     workbook(path, May=[["text"], ["Good"]], June=[["text"], ["Bad"]])
     assert "'May', 'June'" in cli("score", path).error
     assert (
@@ -224,6 +224,21 @@ def test_sheets(cli, tmp_path):
         == ["Bad"]
     )
     assert "'May', 'June'" in cli("score", path, "--sheet", "July").error
+    assert "and not 'May';" in cli("score", path, "--sheet", "June").err
+
+
+@pytest.mark.parametrize("header", [[["id", "Reason"]], []])
+def test_a_sheet_of_reviews_without_a_usual_name_is_asked_about(cli, tmp_path, header):
+    rows = [[1, "I love it and would buy again."], [2, "Awful service and it broke at once."]]
+    products = [["id", "description"], [1, "A steel kettle with a lovely lid."]]
+    path = workbook(tmp_path / "a.xlsx", May=[["id", "review"], *rows], June=header + rows, Products=products)
+    error = cli("score", path).error
+    assert "--sheet May" in error and "--sheet June" in error and "--sheet Products" not in error
+
+
+def test_a_sheet_with_a_second_header_in_another_order_is_refused(cli, tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Data=[["id", "text"], [1, "Good"], ["text", "id"], ["Bad", 2]])
+    assert "another order: 'text', 'id'" in cli("score", path).error
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from tenor.tables.columns import matching_fields, offer
 from tenor.tables.fields import Field
 from tenor.tables.grid import read_grid, top_texts
 from tenor.tables.header import SAMPLE_ROWS, find_header
-from tenor.tables.names import listed, plain_name
-from tenor.tables.rows import cells_at
+from tenor.tables.names import WORDS, is_question, listed, plain_name, words_of
+from tenor.tables.rows import cells_at, cells_over_numbers
 from tenor.tables.stream import ReadOptions, ReadStatus, TableStream
 from tenor.tables.text_column import Evidence, choose_text
 
@@ -75,21 +75,27 @@ def _rank_sheet(title: str, top: list[list[str]], options: ReadOptions) -> _Shee
     if options.text:
         has_text = all(matching_fields(list(sample), wanted) for wanted in options.text)
         return _Sheet(title, int(has_text and any(data)), example)
-    # A page of notes is a single column of prose, which a sheet with a name for its text outranks.
-    rank = (choice.evidence > Evidence.PROSE) + (choice.evidence > Evidence.NONE)
-    return _Sheet(title, 0 if example is None else rank, example)
+    if example is None or choice.evidence == Evidence.NONE:
+        return _Sheet(title, 0, example)
+    # Notes and catalogues are prose too. Reviews have a usual name, a question, or ids, dates or ratings.
+    name = header.questions.get(choice.candidates[0].column, choice.candidates[0].name)
+    is_records = bool(cells_over_numbers(header.names, data)) and not words_of(name) & WORDS["doubtful"]
+    is_likely = (
+        choice.evidence > Evidence.PROSE or is_records or (len(header.names) > 1 and is_question(name))
+    )
+    return _Sheet(title, 2 if is_likely else 1, example)
 
 
-def _choose(book: _Workbook, options: ReadOptions, status: ReadStatus) -> str:
-    titles: dict[str, bool] = book.receive()
+def _choose(book: _Workbook, titles: dict[str, bool], options: ReadOptions) -> tuple[str, set[str]]:
+    """The sheet to read, and those seen to be empty. `titles` says whether each is visible."""
     if options.sheet is not None:
         named = [title for title in titles if plain_name(title) == plain_name(options.sheet)]
         named += [title for number, title in enumerate(titles, 1) if str(number) == options.sheet]
         if not named:
             raise TableError(f"Sheet {options.sheet!r} not found; the workbook has {listed(titles)}.")
-        return named[0]
+        return named[0], set()
     if len(visible := [title for title, is_visible in titles.items() if is_visible]) == 1:
-        return visible[0]
+        return visible[0], set()
     tops = (
         (title, top_texts(book.rows(title, 2 * SAMPLE_ROWS + (options.header_row or 0)))) for title in visible
     )
@@ -101,11 +107,13 @@ def _choose(book: _Workbook, options: ReadOptions, status: ReadStatus) -> str:
     if len(found) > 1:
         choices = offer("--sheet", ((sheet.title, sheet.example) for sheet in found))
         raise TableError(f"Which sheet? The workbook has {listed(sheet.title for sheet in sheets)}.{choices}")
-    if len(sheets) > 1:
-        status.notes.append(f"Read the sheet {found[0].title!r}; --sheet changes that.")
-    return found[0].title
+    return found[0].title, set(visible) - {sheet.title for sheet in sheets}
 
 
 def read_workbook(path: Path, options: ReadOptions, status: ReadStatus, stack: ExitStack) -> TableStream:
     with closing(_Workbook(path)) as book:
-        return read_grid(book.rows(_choose(book, options, status)), options, status, stack)
+        titles: dict[str, bool] = book.receive()
+        chosen, empty = _choose(book, titles, options)
+        if others := [title for title in titles if title != chosen and title not in empty]:
+            status.notes.append(f"Read the sheet {chosen!r}, and not {listed(others)}; --sheet changes that.")
+        return read_grid(book.rows(chosen), options, status, stack)
