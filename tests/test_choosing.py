@@ -80,6 +80,21 @@ def test_other_columns_are_passed_over(score, name, beside):
         {"Feedback": ["Very good", "Not good"] * 3, "Details": REVIEWS},
         {"review": [""] * 6, "Response": OTHER_PROSE},
         {"Negative_Review": OTHER_PROSE, "Positive_Review": REVIEWS},
+        {"Comment": [REVIEWS[1], *[""] * 5], "Thoughts": REVIEWS},
+        {"Review": [REVIEWS[1], *[""] * 5], "Details": REVIEWS},
+        {"feedback": OTHER_PROSE, "Likes": REVIEWS},
+        {"body": REVIEWS[::-1], "Reason for score": REVIEWS},
+        {
+            "Message": [f"Thanks for order {number}! We would love your feedback." for number in IDS],
+            "Story": REVIEWS,
+        },
+        {
+            "Extra": [
+                "Do not leave outside",
+                "Bell does not work, knock",
+                *(f"Gate code is {number}" for number in IDS[2:]),
+            ]
+        },
         {"-why it's so": REVIEWS, "": OTHER_PROSE},
     ],
     ids=lambda columns: "+".join(columns),
@@ -259,6 +274,8 @@ LATER = ["2026-12-30 10:00:00"] * 6
         ({"publishAt": ["3 weeks ago"] * 6, "publishedAtDate": DAYS}, "publishedAtDate"),
         ({"updated_at": LATER, "Review Created (UTC)": DAYS}, "Review Created (UTC)"),
         ({"date": DAYS, "created_at": LATER}, None),
+        ({"created_at": LATER, "feedback_submitted_at": DAYS}, None),
+        ({"feedback_submitted_at": DAYS}, "feedback_submitted_at"),
         ({"Reply date": DAYS}, None),
     ],
 )
@@ -288,3 +305,36 @@ def test_an_hour_is_no_year(cell):
 @pytest.mark.parametrize("cell", ["May 5, 2023 at 3 PM", "5 May 23, 11 pm", "5-May-23", "5 de mayo de 23"])
 def test_a_year_beside_an_hour_is_read(cell):
     assert str(read_dates([cell], None)[0]) == "2023-05-05"
+
+
+@pytest.mark.parametrize("beside", [{"Deliver to": ADDRESSES}, {"Response": OTHER_PROSE}])
+def test_few_reviews_beside_fuller_text_of_another_kind_are_chosen(score, beside):
+    run = score(named({"id": IDS, "Review": [*REVIEWS[:2], *[""] * 4], **beside}))
+    assert "Scored the text in 'Review'." in run.err
+
+
+def test_very_few_comments_in_a_long_file_do_not_hide_the_reviews(score):
+    comments = [REVIEWS[row % 6] if row % 29 == 1 else "" for row in range(6000)]
+    error = score(table(id=range(6000), Comments=comments, Thoughts=REVIEWS * 1000)).error
+    assert offered(error) == [["--text", "Comments"], ["--text", "Thoughts"]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "stars"),
+    [
+        ({"hotel": ["Ritz", "Savoy"] * 6, "rating": [4.5, 3.9] * 6}, None),
+        ({"rating": [4.3] * 12}, None),
+        ({"hotel": ["Ritz", "Savoy"] * 6, "rating": [4.5, 3.9] * 6, "user_score": STARS * 2}, "user_score"),
+        ({"hotel": ["Ritz", "Savoy"] * 6, "rating": [4.5, 1.5, 3] * 4}, "rating"),
+        ({"hotel": list("abcdefghijkl"), "rating": [4.5, 1.5] * 6}, "rating"),
+        ({"score": [1, 2, 0, -3, 1, 5, 3, 1, 14, 27, 160, 2300]}, None),
+        ({"score": [90, 20, 85, 40, 100, 65] * 2}, "score"),
+        ({"subreddit": ["tea"] * 12, "score": STARS * 2}, None),
+    ],
+)
+def test_averages_and_votes_are_not_stars(report, cli, tmp_path, columns, stars):
+    columns = {"review": REVIEWS * 2} | columns
+    assert report(columns)[0]["stars"] == report(columns, "--group", "none")[0]["stars"] == stars
+    assert report(columns, "--stars", name := list(columns)[-1])[0]["stars"] == name
+    if stars is None:
+        assert "Which column holds the labels?" in cli("evaluate", tmp_path / "a.csv").error

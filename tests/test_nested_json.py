@@ -216,3 +216,23 @@ def test_a_large_array_is_streamed_to_the_same_rows(score, monkeypatch, small_bl
     *streamed, last = score(content, name="a.json").theirs
     assert streamed == whole[:-1] and last[0] == "Cut off \ufffd"
     assert "not valid JSON" in score(content[:-9], name="a.json").error
+
+
+def test_a_rating_s_remark_competes_with_a_body(score):
+    rows = [{"source": {"body": REVIEWS[1]}, "conversation_rating": {"remark": text}} for text in REVIEWS]
+    error = score(json.dumps({"conversations": rows}), name="a.json").error
+    assert offered(error) == [["--text", "source.body"], ["--text", "conversation_rating.remark"]]
+
+
+def test_a_form_s_answers_are_fields_of_one_response(score):
+    address = {"field": {"id": "home"}, "text": "1 Invented Street, Leeds"}
+    answers = [[address, {"field": {"id": "why"}, "text": text}] for text in REVIEWS]
+    answers[2].pop(0)  # a question may be skipped
+    content = json.dumps({"items": [{"token": 1, "answers": own} for own in answers]})
+    option = ["--text", "answers.why.text"]
+    assert offered(score(content, name="a.json").error)[0] == option
+    rows = json.loads(score(content, *option, "--to", "json", name="a.json").out)
+    assert [row["sentiment"] for row in rows] == SENTIMENTS and [row["answers"] for row in rows] == answers
+    first = json.loads(score(content, *option, "--sentences", "--to", "json", name="a.json").out)[0]
+    assert first["answers"] == [address, {"field": {"id": "why"}}]
+    assert len(score(content, "--rows", "items.answers", name="a.json").column("text")) == 11

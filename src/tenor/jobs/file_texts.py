@@ -17,8 +17,10 @@ _ERROR_VALUE = (
     r"^#(?:N/A|NV|N/D|GETTING_DATA|(?:NAME|NOM|¿NOMBRE)\?|¡?(?:DIV/0|VALUE|WERT|VALEUR|VALOR|REF|BEZUG|NUM|ZAHL"
     r"|NOMBRE|NULL|NULO?|SPILL|CALC|DATA|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR)!)$"
 )
-# Of addresses, delivery notes and job titles, a quarter at most take a side; of tweets, four in ten.
-_MIN_OPINIONS, _MIN_COMPLAINTS = 0.35, 0.1
+# On training splits, the model finds opinions in 93% or more of whole reviews and 66% or more of their
+# sentences. In model-written addresses, job titles, searches and delivery notes it finds 2% to 37%.
+# Tweets, at 38%, cannot be told from those, so under an unusual name they are asked about.
+_MIN_OPINIONS, _MIN_COMPLAINTS = 0.5, 0.1
 
 
 def _are_opinions(texts: list[str], must_complain: bool) -> bool:

@@ -13,6 +13,7 @@ from tenor.tables.columns import FieldFinder
 from tenor.tables.fields import Field
 from tenor.tables.names import listed
 from tenor.tables.open_input import open_table
+from tenor.tables.ratings import why_not_ratings
 from tenor.tables.stream import ReadOptions, ReadStatus
 from tenor.text.batches import text_list
 
@@ -75,6 +76,10 @@ def read_columns(
             }
             for role in _ROLES
         }
+        # Products show up an average rating even where the report is grouped otherwise.
+        cells["product"] = {
+            own: [] for own in finder.role("group", None, fields) if own not in cells["group"]
+        }
         for batch in table.blocks:
             texts += text_list(texts_of(batch, fields))
             for by_field in cells.values():
@@ -82,6 +87,13 @@ def read_columns(
                     own += text_list(field.texts(batch))
 
     used, notes = {}, []
+    for field in [] if chosen["stars"] else list(cells["stars"]):
+        if doubt := why_not_ratings(cells["stars"][field], (cells["group"] | cells["product"]).values()):
+            del cells["stars"][field]
+            notes.append(
+                f"{field.name!r} looks like {doubt}, so it is not taken for the stars. "
+                f"If it is each review's rating, choose it:{finder.offer('--stars', [field])}"
+            )
     for role, lack in _ROLES.items():
         candidates, cells[role] = list(cells[role]), _coalesced(cells[role])
         found = _differing(role, cells[role], order)

@@ -11,6 +11,7 @@ from tenor.errors import TableError
 from tenor.tables.cells import ABSENT, as_values, cell_text, take
 from tenor.tables.fields import Field, fields_of, holds_objects
 from tenor.tables.names import export_column, listed, names_text, plain_name, role_names
+from tenor.tables.ratings import why_not_ratings
 from tenor.tables.stream import Column, TableStream
 from tenor.tables.text_column import OpinionTest, choose_text, is_machine_data
 
@@ -75,6 +76,12 @@ class FieldFinder:
     def sample(self, field: Field) -> list[Any]:
         return _sample(field.cells(self._first)) if self._first else []
 
+    def _count_filled(self, field: Field) -> int:
+        return len(filled(as_values(field.cells(self._first)))) if self._first else 0
+
+    def _texts(self, field: Field) -> list[str]:
+        return [text or "" for text in field.texts(self._first).to_pylist()] if self._first else []
+
     def offer(self, option: str, fields: Sequence[Field]) -> str:
         choices = []
         for field in fields[:_MAX_OFFERED]:
@@ -138,7 +145,7 @@ class FieldFinder:
             found = list(dict.fromkeys(self.named(wanted, "--text") for wanted in chosen))
         else:
             sample = {field: self.sample(field) for field in self._own(others)}
-            choice = choose_text(sample, self.table.questions, are_opinions)
+            choice = choose_text(sample, self.table.questions, are_opinions, self._count_filled)
             if not choice.is_clear:
                 raise TableError(
                     f"Which column holds the text? The file has {listed(own.name for own in self.fields)}. "
@@ -160,7 +167,8 @@ class FieldFinder:
             is_none = chosen == "none" and chosen not in self.table.schema.names
             return [] if is_none else [self.named(chosen, f"--{role}")]
         fields = [own for own in self.fields if own not in others] if role == "group" else self._own(others)
-        known = export_column([own.name for own in self.fields], role)
+        known, votes = (export_column([own.name for own in self.fields], kind) for kind in (role, "votes"))
+        fields = [own for own in fields if own.name != votes]
         if found := [own for own in fields if own.name == known]:
             return found
         while names := role_names([field.name for field in fields], role):
@@ -179,10 +187,13 @@ class FieldFinder:
         names = self.table.schema.names
         answer_names = {name.replace("_stage", "", 1) for name in names if name.startswith("sentiment_stage")}
         found = self.role("label", None, [field for field in self.fields if field.name in answer_names])
-        if len(found) != 1:
+        groupings = map(self._texts, self.role("group", None))
+        doubt = why_not_ratings(self._texts(found[0]), groupings) if len(found) == 1 else None
+        if len(found) != 1 or doubt:
+            cause = f"{found[0].name!r} looks like {doubt}. " if doubt else ""
             raise TableError(
                 f"Which column holds the labels? The file has {listed(own.name for own in self.fields)}. "
-                f"Choose with --label.{self.offer('--label', found)}"
+                f"{cause}Choose with --label.{self.offer('--label', found)}"
             )
         if lacking := self.files_without(found):
             raise TableError(

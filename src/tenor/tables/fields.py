@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from tenor.tables.answers import by_question
 from tenor.tables.cells import ABSENT, as_strings, as_values
 from tenor.tables.stream import Column, ColumnBatch, KeyPath
 
@@ -31,7 +32,9 @@ class Field(NamedTuple):
             if isinstance(cells, pa.StructArray) and cells.type.get_field_index(key) >= 0:
                 cells = cells.flatten()[cells.type.get_field_index(key)]  # null where the parent is
             else:
-                cells = [cell.get(key) if type(cell) is dict else None for cell in as_values(cells)]
+                cells = [
+                    (cell if type(cell) is dict else by_question(cell)).get(key) for cell in as_values(cells)
+                ]
         return cells
 
     def texts(self, batch: ColumnBatch) -> pa.Array:
@@ -58,6 +61,8 @@ def fields_of(schema: pa.Schema, nested: Mapping[int, Sequence[KeyPath]]) -> lis
 
 
 def _without_key(cell: Any, path: KeyPath) -> Any:
+    if path[0] in (answers := by_question(cell)):
+        return list(_without_key(answers, path).values())
     if type(cell) is not dict or path[0] not in cell:
         return cell
     changed = cell | {path[0]: _without_key(cell[path[0]], path[1:]) if path[1:] else ABSENT}

@@ -46,6 +46,7 @@ _DATA = tomllib.loads(Path(__file__).with_name("column_names.toml").read_text("u
 WORDS = {kind: _split(words) for kind, words in _DATA["words"].items()}
 _QUESTION = re.compile(_DATA["question"])
 OPEN_ANSWER, CLOSED_ANSWER = set(_DATA["open_answer"]), set(_DATA["closed_answer"])
+QUESTION_IDS = [path.split(".") for path in _DATA["question_ids"]]
 _RULES = {
     role: [_Rule(**{part: _split(words) for part, words in rule.items()}) for rule in rules]
     for role, rules in _DATA["roles"].items()

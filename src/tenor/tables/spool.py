@@ -19,6 +19,7 @@ import pyarrow as pa
 
 from tenor._utils.arrow import bitmap, number_array, strings
 from tenor.errors import TableError
+from tenor.tables.answers import by_question
 from tenor.tables.cells import ABSENT, STRING_TYPES, as_values, decoded
 from tenor.tables.stream import (
     BLOCK_CELLS,
@@ -78,13 +79,14 @@ def _packed(cells: list[Any], types: set[type]) -> Column:
 
 
 def find_paths(cells: list[Any], paths: dict[KeyPath, None], at: KeyPath | None = (), depth: int = 1) -> None:
-    """Add the paths of the values in the objects among `cells`. Values inside lists have none."""
-    children = defaultdict[str, list[Any]](list)
+    """Add the paths of the values in the objects among `cells`. Of lists, only a form's answers have any."""
+    children, items = defaultdict[str, list[Any]](list), list[Any]()
     for cell in cells:
-        if type(cell) is dict:
-            for key, value in cell.items():
+        if type(cell) is list and not (answers := by_question(cell)):
+            items += cell
+        elif type(cell) in (dict, list):
+            for key, value in (cell if type(cell) is dict else answers).items():
                 children[key].append(value)
-    items = list(chain.from_iterable(cell for cell in cells if type(cell) is list))
     if depth > MAX_DEPTH and (children or items):
         raise TableError(f"A value is {TOO_DEEP}.")
     for key, values in chain(children.items(), [(None, items)]):

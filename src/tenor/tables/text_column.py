@@ -27,7 +27,9 @@ _NOT_LANGUAGE = re.compile(
 _SAMPLE_CHARACTERS = 300
 # Mean words in a cell: the maximum for labels, and the minimum for prose.
 _LABEL_WORDS, _PROSE_WORDS = 1.2, 3
-_PLAIN_NAMES = {"text", "review"}
+# Opinions that fill this many times as many rows as the named column are not passed over.
+_FULLER = 1.25
+_PLAIN_NAMES = {"text", "review", "tweet"}
 
 
 class Evidence(IntEnum):
@@ -140,7 +142,13 @@ def _best_named(named: list[_Profile]) -> list[_Profile]:
     ]
 
 
-def _rivals(first: _Profile, others: list[_Profile], is_free: bool) -> list[_Profile]:
+def _rivals(
+    first: _Profile,
+    others: list[_Profile],
+    is_free: bool,
+    are_opinions: OpinionTest,
+    count_filled: Callable[[Field], int],
+) -> list[_Profile]:
     """Of the other free text, that which may be the reviews although `first` is named for them."""
     others = [
         own
@@ -149,17 +157,32 @@ def _rivals(first: _Profile, others: list[_Profile], is_free: bool) -> list[_Pro
     ]
     if not (first.is_named and is_free):  # "Feedback" may hold "Very good", or nothing
         return others
-    # "Comments" is but one of a survey's questions.
-    is_part = "comment" in first.name_words
-    return [own for own in others if own.is_question or (is_part and own.name_words & WORDS["partial"])]
+
+    def competes(own: _Profile) -> bool:
+        # "Comments" is but one of a survey's questions.
+        if own.is_question or (first.name_words & WORDS["loose"] and own.name_words & WORDS["partial"]):
+            return True
+        if first.name_words & _PLAIN_NAMES:
+            if own.name_words & WORDS["answer"]:  # a seller also thanks those who wrote nothing
+                return False
+        elif first.is_status or own.name_words & WORDS["rival"]:  # a "Message" may be the invitation
+            return are_opinions(own.texts, False)
+        is_fuller = count_filled(own.field) > _FULLER * count_filled(first.field)
+        return is_fuller and are_opinions(own.texts, False)
+
+    return list(filter(competes, others))
 
 
 def choose_text(
     sample: Mapping[Field, Sequence[Any]],
     questions: Mapping[int, str],
     are_opinions: OpinionTest = lambda *_: True,
+    count_filled: Callable[[Field], int] | None = None,
 ) -> Choice:
-    """`sample` has some of each field's filled cells. `are_opinions` is asked where a name is not enough."""
+    """`sample` has some of each field's filled cells. `are_opinions` is asked where a name is not enough.
+
+    `count_filled` is needed unless all the samples come from the same rows.
+    """
     if known := export_column([field.name for field in sample], "text"):
         return Choice([field for field in sample if field.name == known], Evidence.NAME, True)
     profiles = [_Profile(field, cells, questions.get(field.column)) for field, cells in sample.items()]
@@ -176,7 +199,10 @@ def choose_text(
         # "Body" may be a car's, and "Comments" may be notes for the courier.
         is_tested = not first.name_words & _PLAIN_NAMES and (bool(others) or first not in prose)
         is_sound = not is_tested or are_opinions(first.texts, False)
-        found = named + (_rivals(first, others, first in free) if is_sound else others)
+        if is_sound:
+            count_filled = count_filled or (lambda field: len(sample[field]))
+            others = _rivals(first, others, first in free, are_opinions, count_filled)
+        found = named + others
         is_clear = is_sound and len(found) == 1
     elif free:
         first, evidence = free[0], Evidence.PROSE

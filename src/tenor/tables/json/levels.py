@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tenor.errors import TableError
+from tenor.tables.answers import by_question
 from tenor.tables.columns import SAMPLE_CELLS, filled, matching_fields, offer
 from tenor.tables.fields import Field
 from tenor.tables.json.shapes import EACH, as_rows, flattened, is_keyed, keyed_rows, list_items
@@ -23,6 +24,7 @@ class _Level(NamedTuple):
     path: KeyPath
     items: list[Any]  # a sample
     is_document: bool = False  # the file's one object
+    is_answers: bool = False  # to a form's different questions, which are the fields of a row
 
     @property
     def name(self) -> str:
@@ -75,7 +77,8 @@ def _levels(top: list[Any], is_document: bool) -> Iterator[_Level]:
             # In a record, a list of strings is its paragraphs or its tags, unless it is called "reviews".
             is_plural = key.lower().endswith("s") and names_text(key)
             if is_single or is_plural or dict in map(type, items[:1]):
-                yield _Level((*path, key), _spread(items))
+                is_answers = not is_single and any(len(by_question(own)) > 1 for own in _spread(values))
+                yield _Level((*path, key), _spread(items), is_answers=is_answers)
             waiting.append(((*path, key), items, False))
 
 
@@ -102,7 +105,7 @@ class _Candidate:
         self.is_possible = self.has_chosen or (choice.evidence > Evidence.NONE and self.example is not None)
         if level.is_document:  # it may have an API's message, a product's description, or reviews under ids
             self.is_possible &= choice.evidence == Evidence.NAME and not is_keyed(level.items[0])
-        self.is_possible &= not level.is_beside_the_rows
+        self.is_possible &= not level.is_beside_the_rows and (self.has_chosen or not level.is_answers)
 
     def beats(self, other: "_Candidate") -> bool:
         """Whether these are clearly the reviews, and the other's are not."""
