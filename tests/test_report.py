@@ -149,7 +149,8 @@ def test_thin_files_say_what_is_missing(texts, said):
         "%Y%m%d", "%m %d, %Y", "%d.%m.%Y 10:00 Uhr", "Posted on %d/%m/%Y", "%a %d/%m/%Y - 14h05", "%d %m %Y",
         "14:05 %d/%m/%Y", "%d.%m.%Y kl. 14.05", "%Y年%m月%d日", "%a %b %d 10:00:00 +0000 %Y", "%B %dth, %Y",
         "%d%b%Y:10:00:00", "%Y%m%dT100000Z", "%Y%m%d100000", "%Y/%m/%d 1:02:03 PM GMT+1", "%d %b %Y 10.30",
-        "%d %b %y 10.11.12", "%b %d, %Y, 4:05\u202fPM", "%Y %B %d",
+        "%d %b %y 10.11.12", "%b %d, %Y, 4:05\u202fPM", "%Y %B %d", "10:05 %d.%m.%Y",
+        "%d-%b-%y 10.05.00.000000 AM", "%d-%b-%y 10.05.00.000000000 PM +01:00", "%d.%m.%y 10.05.00,123 UTC",
     ],
 )  # fmt: skip
 def test_date_spellings(spelling):
@@ -168,8 +169,9 @@ def test_months_in_other_languages(language, length):
 
 def test_a_short_year_that_comes_first_is_not_read_as_a_day():
     cells = ["24/02/03", "24/02/13", "24/12/25"]
-    with pytest.raises(AmbiguousDatesError, match="--date-order dmy or ymd"):
+    with pytest.raises(AmbiguousDatesError, match="date_order='dmy' or 'ymd'") as raised:
         read_dates(cells, None)
+    assert "--date-order dmy or ymd" in raised.value.for_command_line
     assert str(read_dates(cells, "ymd")[-1]) == "2024-12-25"
 
 
@@ -189,10 +191,12 @@ def test_dates_as_numbers():
 
 
 @pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024", "01/02/2024"]])
-def test_ambiguous_dates_name_the_option(cells):
-    with pytest.raises(AmbiguousDatesError, match="--date-order"):
+def test_ambiguous_dates_name_the_option(cli, cells):
+    with pytest.raises(AmbiguousDatesError, match="date_order="):
         read_dates(cells, None)
-    assert "--date-order" in tenor.make_report(["Good"] * len(cells), dates=cells).html()
+    assert "date_order=" in tenor.make_report(["Good"] * len(cells), dates=cells).html()
+    content = to_csv([["text", "date"], *(["Good", cell] for cell in cells)])
+    assert "--date-order dmy or mdy" in cli("report", "-", "--json", stdin=content.encode()).err
     assert [str(read_dates(["01/02/2024"], order)[0]) for order in ("dmy", "mdy")] == [
         "2024-02-01",
         "2024-01-02",
@@ -235,3 +239,22 @@ def test_rival_columns_are_not_guessed(cli, tmp_path):
     run = cli("report", tmp_path / "in.csv", "--json")
     assert "'product', 'brand' could each be the group column" in run.err
     assert json.loads(run.out)["groups"] is None
+
+
+def test_a_database_s_mark_of_a_missing_date_is_no_date():
+    cells = ["0001-01-01T00:00:00", "1/1/0001 12:00:00 AM", "01-JAN-0001", "0000-00-00", "2001-01-01"]
+    assert read_dates(cells, None).tolist() == [None] * 4 + [datetime.date(2001, 1, 1)]
+
+
+def test_an_unclear_scale_names_the_keyword_or_the_option(cli):
+    assert "scale=(0, 10)" in tenor.make_report(["Good", "Bad"], stars=[3, 2]).figures["notes"][-1]
+    assert "--scale 0..10" in cli("report", "-", "--json", stdin=b"text,stars\nGood,3\nBad,2\n").err
+
+
+def test_unreadable_stars_and_dates_stay_out_of_the_page():
+    page = tenor.make_report(
+        ["Good", "Bad"] * 10 + ["Fine"],
+        stars=[5, 1] * 10 + ["secret@mail.example"],
+        dates=["2026-03-01"] * 20 + ["1 Secret Street"],
+    ).html()
+    assert "secret" not in page.lower() and page.count('"stars":"5"') == 10

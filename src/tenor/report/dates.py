@@ -14,7 +14,9 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _CLOCK = re.compile(
     r"(?:(?<=\d)T|(?<=\d{4}):|(?<![\d:]))\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
-    r"(?: ?(?:Z|UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b|Z)?|(?<=\d) \d\d?\.\d\d\.\d\d$"
+    r"(?: ?(?:Z|UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b|Z)?"
+    r"|(?<=\d)(?<!:\d\d) \d\d?\.\d\d\.\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
+    r"(?: ?[-+]\d\d:?\d\d| [A-Z][A-Za-z/_]+)?$"
     r"|(?<![\d:./-])\d\d?(?:\.\d\d)? ?(?:[AaPp]\.?[Mm]\b\.?|h\b|Uhr\b|o.clock)"
 )
 # Three numbers, whatever words stand around them.
@@ -35,8 +37,10 @@ def _from_parts(parts: tuple[str, ...], order: str) -> date | None:
     """A year of four digits says where it stands."""
     order = "ymd" if len(parts[0]) == 4 else "dmy" if len(parts[2]) == 4 and order == "ymd" else order
     year, month, day = (int(parts[order.index(part)]) for part in "ymd")
+    if len(parts[order.index("y")]) <= 2:  # 0001 is .NET's mark of a missing date, and not 2001
+        year += 1900 if year > 70 else 2000
     try:
-        return date(year + (0 if year > 99 else 1900 if year > 70 else 2000), month, day)
+        return date(year, month, day)
     except (ValueError, OverflowError):
         return None
 
@@ -110,9 +114,12 @@ def _order(numeric: dict[str, tuple[str, ...]]) -> str:
         example = "/".join(next(parts for parts, one, two in pairs if one != two))
         first, second = sorted((best, other))
         names = {"d": "day", "m": "month", "y": "year"}
+        cause = (
+            f"In dates such as {example!r}, the {names[first[0]]} or the {names[second[0]]} could come first."
+        )
         raise AmbiguousDatesError(
-            f"In dates such as {example!r}, the {names[first[0]]} or the {names[second[0]]} could "
-            f"come first. Say which with --date-order {first} or {second}."
+            f"{cause} Say which with date_order={first!r} or {second!r}.",
+            for_command_line=f"{cause} Say which with --date-order {first} or {second}.",
         )
     return best
 

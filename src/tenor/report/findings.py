@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tenor._utils.arrays import Array
 from tenor.cascade.cascade import Mode
 from tenor.errors import LabelError, TenorError
-from tenor.evaluation.labels import UNUSABLE, Scale, read_labels
+from tenor.evaluation.labels import UNUSABLE, Labels, Scale, read_labels
 from tenor.evaluation.metrics import Metrics, Predictions, measure, predictions_of, wilson_interval
 from tenor.model.model import Model, cascade_of, predict_table
 from tenor.model.results import REVIEW_SCHEMA, reviews_of
@@ -82,8 +82,7 @@ def _entry(
     }
 
 
-def _against_stars(columns: Columns, answers: Predictions, first_copy: Array, scale: Scale | None) -> Metrics:
-    labels = read_labels(columns.stars, scale)
+def _against_stars(columns: Columns, labels: Labels, answers: Predictions, first_copy: Array) -> Metrics:
     if not labels.counts():
         raise LabelError("No row has a rating.")
     found = measure(labels.codes, answers, 0)
@@ -140,7 +139,9 @@ def find(
     threads: int | None,
     date_order: DateOrder | None,
     scale: Scale | None,
+    for_command_line: bool = True,
 ) -> Findings:
+    """`for_command_line` says whether the notes name options or keyword arguments."""
     texts, notes = columns.texts, []
     if any(
         column is not None and len(column) != len(texts)
@@ -247,20 +248,21 @@ def find(
                     )
                 figures["over_time"] = over_time(days, judged, judged & first_copy, series)
         except AmbiguousDatesError as error:
-            notes.append(f"There are no trends. {error}")
+            notes.append(f"There are no trends. {error.for_command_line if for_command_line else error}")
     if columns.groups is not None and judged.any():
         figures["groups"] = compare_groups(columns.groups, judged, judged & first_copy, series)
         findings.details["group"] = figures["groups"].pop("names")
     if columns.stars is not None and judged.any():
         try:
-            figures["stars"], findings.details["stars"] = (
-                _against_stars(columns, answers, first_copy, scale),
-                columns.stars,
-            )
+            labels = read_labels(columns.stars, scale)
+            figures["stars"] = _against_stars(columns, labels, answers, first_copy)
+            # A cell that is no rating may have slipped in from any other column.
+            findings.details["stars"] = [
+                "" if code == UNUSABLE else cell
+                for cell, code in zip(columns.stars, labels.codes.tolist(), strict=True)
+            ]
         except LabelError:  # its message would quote cells, which may be from the wrong column
-            notes.append(
-                "The stars are left out, since their scale is not clear. "
-                "Give it with --scale, as in --scale 0..10."
-            )
+            cure = "--scale, as in --scale 0..10" if for_command_line else "scale=, as in scale=(0, 10)"
+            notes.append(f"The stars are left out, since their scale is not clear. Give it with {cure}.")
     figures["notes"] = _gaps(figures, language) + notes
     return findings

@@ -118,4 +118,5 @@ def make_report(
     columns = Columns(
         text_list(texts), *(None if cells is None else text_list(cells) for cells in (dates, groups, stars))
     )
-    return Report(find(columns, as_model(model), mode, threads, date_order, scale), str(title), {})
+    findings = find(columns, as_model(model), mode, threads, date_order, scale, for_command_line=False)
+    return Report(findings, str(title), {})
