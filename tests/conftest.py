@@ -100,10 +100,10 @@ def score(cli, tmp_path):
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
+def small_batches(monkeypatch):
     """Makes small files cross many block boundaries."""
     for module in ("encoding", "json.reader", "grid", "lines"):
-        monkeypatch.setattr(f"tenor.tables.{module}.BLOCK_BYTES", 101)
+        monkeypatch.setattr(f"tenor.tables.{module}.BATCH_BYTES", 101)
     monkeypatch.setattr("tenor.tables.sniffing.SAMPLE_BYTES", 200)
 
 

@@ -13,7 +13,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and termina
 PROSE = "It does what the box says"
 
 
-def test_cli_equals_library_and_keeps_every_row(score, small_blocks):
+def test_cli_equals_library_and_keeps_every_row(score, small_batches):
     header, *rows = parse_csv(EXAMPLE.read_text("utf-8"))
     rows *= 10
     expected = tenor.score([row[-1] for row in rows])
@@ -27,7 +27,7 @@ def test_cli_equals_library_and_keeps_every_row(score, small_blocks):
     assert "Scored 240 rows" in run.err and "unknown_language" in run.err
 
 
-def test_sentences(cli, small_blocks):
+def test_sentences(cli, small_batches):
     header, *rows = parse_csv(EXAMPLE.read_text("utf-8"))
     run = cli("score", EXAMPLE, "--sentences", "--to", "json")
     expected = tenor.score_sentences([row[-1] for row in rows]).to_pylist()
@@ -88,7 +88,7 @@ def test_no_column_is_overwritten(score):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "json", "parquet", "xlsx"])
-def test_a_late_failure_harms_no_old_file(score, tmp_path, small_blocks, suffix):
+def test_a_late_failure_harms_no_old_file(score, tmp_path, small_batches, suffix):
     old = tmp_path / f"out.{suffix}"
     old.write_text("old")
     assert "Line 102" in score("id,text\n" + "1,Good\n" * 100 + "2,Bad,extra\n", "-o", old).error

@@ -64,7 +64,7 @@ cells = st.text(st.sampled_from('ab ,;\t"\n\r\\é😀\0\ufeff'), max_size=90)
 
 @settings(max_examples=150)
 @given(st.lists(st.tuples(cells, cells), max_size=12), st.sampled_from(",;"), st.sampled_from(["csv", "tsv"]))
-def test_any_cells_come_back_unchanged(score, small_blocks, pairs, delimiter, output):
+def test_any_cells_come_back_unchanged(score, small_batches, pairs, delimiter, output):
     rows = [["id", "text", "other"], *([str(number), *pair] for number, pair in enumerate(pairs))]
     run = score(to_csv(rows, delimiter=delimiter), "--verbatim", "--to", output, "--text", "text")
     assert [row[:3] for row in parse_csv(run.out, "\t" if output == "tsv" else ",")] == rows
@@ -200,7 +200,7 @@ def test_formulas_stay_text(score):
 
 @pytest.mark.parametrize("bad", [b"\xe9", b"\x92", b"\xf0\x9f"])
 @pytest.mark.parametrize("row", [0, 50])
-def test_utf8_with_a_bad_byte_is_never_garbled(score, small_blocks, bad, row):
+def test_utf8_with_a_bad_byte_is_never_garbled(score, small_batches, bad, row):
     rows = [b"1,Plain words"] * 20 + ["2,It doesn’t work".encode()] * 40
     rows[row] = b"3,Caf" + bad + b" shut"
     content = b"\n".join([b"id,text", *rows])
@@ -226,7 +226,9 @@ def test_an_emoji_cut_in_half_is_not_taken_for_a_code_page(score):
         ("name,review,town", "Ann,{},Leeds"),
     ],
 )
-def test_a_row_cut_by_an_unquoted_line_break_is_refused(score, small_blocks, header, row, line_break, before):
+def test_a_row_cut_by_an_unquoted_line_break_is_refused(
+    score, small_batches, header, row, line_break, before
+):
     whole, cut = row.format("It broke at once."), row.format(f"It broke.{line_break}Would not buy again.")
     error = score("\n".join([header, *[whole] * before, cut, whole, whole])).error
     assert f"Line {before + 2 + len(line_break.splitlines())} looks like the rest of the row" in error

@@ -19,7 +19,7 @@ from openpyxl.utils.escape import unescape
 from tenor.tables.cells import as_strings, as_values
 from tenor.tables.json.objects import JsonObjects
 from tenor.tables.open_input import open_table
-from tenor.tables.open_output import Target, open_writer
+from tenor.tables.open_output import OutputTarget, open_writer
 from tenor.tables.stream import ReadOptions, ReadStatus, string_schema
 from tests.conftest import EXAMPLE, OURS, to_csv
 from tests.workbooks import zipped
@@ -30,7 +30,7 @@ RECORDS = [{"id": "007", "text": "Great café"}, {"id": "008", "text": "Awful.\n
 @pytest.mark.parametrize(
     "suffix", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "csv.gz", "JSONL.GZ", "parquet.gz"]
 )
-def test_each_format_round_trips(cli, tmp_path, small_blocks, suffix):
+def test_each_format_round_trips(cli, tmp_path, small_batches, suffix):
     path, expected = tmp_path / f"scored.{suffix}", cli("score", EXAMPLE).table
     assert cli("score", EXAMPLE, "-o", path).error is None
     assert cli("score", path).theirs == expected
@@ -48,11 +48,11 @@ def test_each_format_round_trips(cli, tmp_path, small_blocks, suffix):
         pd.DataFrame(RECORDS).to_json(),
     ],
 )
-def test_shapes_of_json(score, small_blocks, content):
+def test_shapes_of_json(score, small_batches, content):
     assert score(content, name="a.json").theirs == [["id", "text"], *(list(row.values()) for row in RECORDS)]
 
 
-def test_json_values_come_back_as_they_were(score, small_blocks):
+def test_json_values_come_back_as_they_were(score, small_batches):
     lines = [
         '{"text": "Good", "n": 123456789012345678901234567890, "price": 4.50, "tags": [1, {"a": null}]}',
         '{"text": 5, "n": "007", "ok": true}',
@@ -68,7 +68,7 @@ def test_json_nan_is_missing(score):
     assert score('[{"text": NaN}, {"text": "Good"}]', name="a.json").column("sentiment_note") == ["empty", ""]
 
 
-def test_json_to_parquet_finds_types_that_lose_nothing(score, tmp_path, small_blocks):
+def test_json_to_parquet_finds_types_that_lose_nothing(score, tmp_path, small_batches):
     rows = [{"text": "Good", "whole": 1, "real": 1, "mixed": 1, "long": 2**62 + 1}] * 9
     rows += [{"text": "Bad", "real": 1.5, "mixed": "x", "late": True, "long": 0.5}]
     score("\n".join(map(json.dumps, rows)), "-o", tmp_path / "out.parquet", name="a.jsonl")
@@ -95,7 +95,7 @@ def test_json_to_parquet_finds_types_that_lose_nothing(score, tmp_path, small_bl
     ],
     ids=range(5),
 )
-def test_bad_json_names_the_cause(score, small_blocks, content, message):
+def test_bad_json_names_the_cause(score, small_batches, content, message):
     assert message in score(content, name="a.json").error
 
 
@@ -148,7 +148,7 @@ def test_parquet_blocks_stay_small_when_a_long_text_repeats(tmp_path):
     texts = pa.DictionaryArray.from_arrays([0] * 2000, ["good " * 4000])
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
     with open_table([tmp_path / "a.parquet"], ReadOptions(), ReadStatus()) as source:
-        rows = [len(block[0]) for block in source.blocks]
+        rows = [len(block[0]) for block in source.batches]
     assert sum(rows) == 2000 and max(rows) <= 128
 
 
@@ -255,7 +255,7 @@ def test_files_that_cannot_be_read(score, name, content, message):
     assert message in score(content, name=name).error
 
 
-def test_each_line_is_a_row(cli, score, small_blocks):
+def test_each_line_is_a_row(cli, score, small_batches):
     lines = ["Good, cheap", "", '"Bad" and slow, too', "[sic] fine"] * 20
     for content in (
         "\n".join(lines).encode(),
@@ -297,7 +297,7 @@ json_cells = (
 
 
 @given(st.lists(st.dictionaries(st.sampled_from(["a", 'b"', "é"]), json_cells), min_size=1, max_size=9))
-def test_any_json_cells_come_back_unchanged(score, small_blocks, rows):
+def test_any_json_cells_come_back_unchanged(score, small_batches, rows):
     rows = [row | {"text": "Good"} for row in rows]
     found = json.loads(score(json.dumps(rows), "--to", "json", name="a.json").out)
     assert json.dumps([{key: row[key] for key in row.keys() - OURS} for row in found], sort_keys=True) == (
@@ -314,7 +314,7 @@ def test_floats_stay_floats_in_json(values):
     )
 
 
-def test_a_column_s_type_may_change_between_blocks(score, tmp_path, small_blocks):
+def test_a_column_s_type_may_change_between_blocks(score, tmp_path, small_batches):
     rows = [{"text": "Good", "flag": None, "n": 1}] * 20 + [{"text": "Bad", "flag": True, "n": 0.5}]
     score(json.dumps(rows), "-o", tmp_path / "out.parquet", name="a.json")
     assert pq.read_table(tmp_path / "out.parquet").drop_columns(OURS).to_pylist() == rows
@@ -357,10 +357,10 @@ sheet_cells = (
 
 @given(st.lists(sheet_cells, min_size=1, max_size=9))
 def test_any_cells_come_back_from_xlsx(tmp_path, cells):
-    with open_writer(Target(path := tmp_path / "a.xlsx"), string_schema(["text", "n"])) as writer:
+    with open_writer(OutputTarget(path := tmp_path / "a.xlsx"), string_schema(["text", "n"])) as writer:
         writer.write(writer.encode([cells, [0] * len(cells)]))
     with open_table([path], ReadOptions(header_row=1), ReadStatus()) as source:
-        assert repr(as_values(next(source.blocks)[0])) == repr(cells)
+        assert repr(as_values(next(source.batches)[0])) == repr(cells)
     # Another reader, which trusts the stated extent, and keeps a time on every date.
     theirs = [row[0] for row in openpyxl.load_workbook(path, read_only=True).active.values][1:]
     assert [unescape(cell) if type(cell) is str else cell for cell in theirs] == [

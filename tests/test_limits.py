@@ -47,7 +47,7 @@ def test_a_long_string_used_many_times_is_refused(score):
     assert "far more memory" in score(content, name="a.xlsx").error
 
 
-def test_short_rows_under_a_wide_header_all_come_back(score, monkeypatch, small_blocks):
+def test_short_rows_under_a_wide_header_all_come_back(score, monkeypatch, small_batches):
     monkeypatch.setattr("tenor.tables.csv.reader._MAX_CELLS", 50)
     run = score("text," + ",".join(f"c{number}" for number in range(20)) + "\n" + "Good\n\n" * 99 + "Bad")
     assert run.column("text") == ["Good"] * 99 + ["Bad"] and "99 blank rows" in run.err

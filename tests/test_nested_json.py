@@ -199,7 +199,7 @@ def test_lists_and_stray_objects(score):
     assert score(listed, "--text", "pros", name="a.jsonl").column("sentiment") == ["positive"] * 2
 
 
-def test_a_nested_field_that_starts_late(score, small_blocks):
+def test_a_nested_field_that_starts_late(score, small_batches):
     content = lines([{"id": 1, "review": {"stars": 5}}] * 50 + [{"id": 2, "review": ROWS[0]}])
     assert score(content, "--text", "review.text", name="a.jsonl").column("sentiment")[-2:] == [
         "",
@@ -208,7 +208,7 @@ def test_a_nested_field_that_starts_late(score, small_blocks):
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_a_large_array_is_streamed_to_the_same_rows(score, monkeypatch, small_blocks, indent):
+def test_a_large_array_is_streamed_to_the_same_rows(score, monkeypatch, small_batches, indent):
     rows = [row | {"x": float("nan"), "y": '\\ud83d": NaN, 😀', "z": 4.5} for row in ROWS] * 9
     content = json.dumps([*rows, {"text": "Cut off \ud83d"}], indent=indent)
     whole = score(content, name="a.json").theirs

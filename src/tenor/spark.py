@@ -122,10 +122,10 @@ def score(
         else types.StructField(column.name, _pruned(input_fields[index].dataType, column.type))
         for index, column in scorer.kept(schema, texts).items()
     ]
-    added_names = without_clash([column.name for column in scorer.ours], df.columns)
+    added_names = without_clash([column.name for column in scorer.added_fields], df.columns)
     fields = kept + [
         types.StructField(name, from_arrow_type(column.type))
-        for name, column in zip(added_names, scorer.ours, strict=True)
+        for name, column in zip(added_names, scorer.added_fields, strict=True)
     ]
     # mapInArrow looks columns up by name, which fails for one that repeats or holds a dot.
     numbered_schema = types.StructType(

@@ -60,7 +60,7 @@ def calibrate(
             "A bound holds only on rows that it never saw."
         )
     table, labels = reader.read(sources) if labelled else (reader.read_texts(sources), None)
-    with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
+    with progress(lambda: (state.activity + s.calls_so_far(second), state.fraction_done)):
         calibrated = fit_thresholds(base, table.texts, labels, second, target, state, run)
     s.say_calls(second)
     if second and second.dry_run:

@@ -10,7 +10,7 @@ from tenor.errors import TenorError
 from tenor.jobs.score_batch import Scorer
 from tenor.jobs.score_file import Tally, score_file
 from tenor.model.model import load
-from tenor.tables.open_output import Target
+from tenor.tables.open_output import OutputTarget
 from tenor.tables.stream import ReadOptions
 from tenor.text.build import english_scanner
 
@@ -26,7 +26,7 @@ def compile_kernels() -> None:
         (source := Path(folder) / "in.csv").write_text(f'id,text\n1,"{review}"\n', "utf-8")
         for mode, sentences in product(("auto", "fast"), (False, True)):
             scorer = Scorer(model, mode, sentences, None)  # type: ignore[arg-type]
-            score_file(scorer, [source], ReadOptions(), Target(Path(folder) / "out.csv"), Tally(), 1)
+            score_file(scorer, [source], ReadOptions(), OutputTarget(Path(folder) / "out.csv"), Tally(), 1)
     model.phrases(review)
     english_scanner()
     say("Everything is compiled.")

@@ -15,7 +15,7 @@ from tenor.errors import LabelError, TenorError
 from tenor.evaluation.metrics import measure, predictions_of
 from tenor.jobs.labelled_file import write_answers
 from tenor.model.model import load, new_deferrals, predict_table
-from tenor.tables.open_output import Target, check_output
+from tenor.tables.open_output import OutputTarget, check_output
 from tenor.tables.stream import ReadStatus
 
 
@@ -50,14 +50,14 @@ def evaluate(
     if folds and second:
         raise TenorError("--folds measures training, so it takes no --second.")
     sources, state = o.input_paths(files), Progress("Scoring")
-    target = Target(output) if output else None
+    target = OutputTarget(output) if output else None
     check_output(sources, reader.options, output)
     loaded = load(model)
     table, labels = reader.read(sources, keep_rows=bool(target))
     if not labels.counts():
         raise LabelError("No row has a usable label.")
     deferrals = None if folds else new_deferrals(loaded, mode, second)
-    with progress(lambda: (state.doing + s.calls_so_far(second), state.share)):
+    with progress(lambda: (state.activity + s.calls_so_far(second), state.fraction_done)):
         if folds:
             settings = Settings(loaded, from_scratch, balance, seed, threads)
             answers = out_of_fold(table.texts, labels, folds, settings, mode, state)

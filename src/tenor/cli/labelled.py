@@ -30,14 +30,14 @@ class LabelledReader:
 
     def read(self, sources: list[Path], keep_rows: bool = False) -> tuple[LabelledFile, Labels]:
         scale, mapping = parse_scale(self.scale), parse_mapping(self.mapping, "--map")
-        with read_progress() as reading:
-            table = read_labelled(sources, self.options, self.label, reading, keep_rows)
+        with read_progress() as status:
+            table = read_labelled(sources, self.options, self.label, status, keep_rows)
         say_labels(labels := read_labels(table.labels, scale, mapping))
         return table, labels
 
     def read_texts(self, sources: list[Path]) -> LabelledFile:
-        with read_progress() as reading:
-            return read_labelled(sources, self.options, False, reading, keep=False)
+        with read_progress() as status:
+            return read_labelled(sources, self.options, False, status, keep=False)
 
 
 LabelledOptions = Annotated[LabelledReader, Group(LabelledReader)]

@@ -11,7 +11,7 @@ from tenor.cli import options as o
 from tenor.cli.terminal import counted, progress, read_progress, say
 from tenor.errors import TenorError
 from tenor.model.model import load
-from tenor.tables.open_output import Target, check_not_data, check_output, open_writer
+from tenor.tables.open_output import OutputTarget, check_not_data, check_output, open_writer
 from tenor.tables.stream import columns_of
 
 
@@ -53,7 +53,7 @@ def report(
     from tenor.report.page import Report
 
     started, sources = time.perf_counter(), o.input_paths(files)
-    themes_target = Target(themes) if themes else None
+    themes_target = OutputTarget(themes) if themes else None
     if not (output or themes or as_json):
         raise TenorError("Name the page to write, as in -o report.html, or ask for --themes or --json.")
     for path in (output, themes):
@@ -63,9 +63,9 @@ def report(
     if output and themes and output.resolve() == themes.resolve():
         raise TenorError("The page and the themes need a file each.")
     loaded, rating_scale = load(model), o.parse_scale(scale)
-    with read_progress() as reading:
+    with read_progress() as status:
         roles = {"date": date, "group": group, "stars": stars}
-        columns, used = read_columns(sources, options, roles, date_order, reading)
+        columns, used = read_columns(sources, options, roles, date_order, status)
     with progress(lambda: (f"Looking through {counted(len(columns.texts), 'review')}", None)):
         findings = find(columns, loaded, mode, threads, date_order, rating_scale)
         page = Report(findings, title or o.input_name(sources, "Reviews"), used)

@@ -18,10 +18,10 @@ from tenor.jobs.score_file import Tally, score_file
 from tenor.model.model import load, new_deferrals
 from tenor.stages.heads import SENTIMENTS
 from tenor.tables.formats import WRITABLE
-from tenor.tables.open_output import Target
+from tenor.tables.open_output import OutputTarget
 
 
-def _summarise(tally: Tally, target: Target, seconds: float) -> None:
+def _summarise(tally: Tally, target: OutputTarget, seconds: float) -> None:
     say_how_read(tally)
     if tally.guarded_cells:
         cells = counted(tally.guarded_cells, "cell")
@@ -60,7 +60,7 @@ def score(
         raise TableError("Name a file to score, or pipe reviews in. See 'tenor score --help'.")
     on_screen = destination is None and sys.stdout.isatty()
     screen = cast(IO[bytes], PrintableStream()) if on_screen else None
-    target = Target(destination, write_as, verbatim, screen)
+    target = OutputTarget(destination, write_as, verbatim, screen)
     if on_screen and target.kind in ("parquet", "xlsx"):
         raise TableError(f"A terminal cannot show {target.kind}. Name a file with -o.")
     loaded, tally = load(model), Tally()
@@ -69,10 +69,12 @@ def score(
 
     def state() -> tuple[str, float | None]:
         description = f"{tally.rows:,} rows scored" if tally.rows else "Reading"
-        return description + s.calls_so_far(second), tally.share_done
+        return description + s.calls_so_far(second), tally.fraction_done
 
     with progress(state, bar=not on_screen), Path(os.devnull).open("wb") as nowhere:
-        score_file(scorer, sources, options, Target(stream=nowhere) if dry_run else target, tally, threads)
+        score_file(
+            scorer, sources, options, OutputTarget(stream=nowhere) if dry_run else target, tally, threads
+        )
     if not dry_run:
         _summarise(tally, target, time.perf_counter() - started)
     s.finish(scorer.deferrals)

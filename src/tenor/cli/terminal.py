@@ -40,15 +40,15 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def say_how_read(reading: ReadStatus) -> None:
-    for note in reading.notes:
+def say_how_read(status: ReadStatus) -> None:
+    for note in status.notes:
         say(note)
-    if reading.blank_rows:
-        say(f"Left out {counted(reading.blank_rows, 'blank row')}.")
-    if reading.repeated_headers:
-        say(f"Left out {counted(reading.repeated_headers, 'repeat')} of the header.")
-    if reading.bad_bytes:
-        say(f"Replaced {counted(reading.bad_bytes, 'bad byte')}, which UTF-8 does not allow, with U+FFFD.")
+    if status.blank_rows:
+        say(f"Left out {counted(status.blank_rows, 'blank row')}.")
+    if status.repeated_headers:
+        say(f"Left out {counted(status.repeated_headers, 'repeat')} of the header.")
+    if status.bad_bytes:
+        say(f"Replaced {counted(status.bad_bytes, 'bad byte')}, which UTF-8 does not allow, with U+FFFD.")
 
 
 class PrintableStream(io.RawIOBase):
@@ -98,7 +98,7 @@ def progress(state: Callable[[], tuple[str, float | None]], bar: bool = True) ->
 @contextmanager
 def read_progress() -> Iterator[ReadStatus]:
     """Shows how far a file has been read, and then how it was."""
-    reading = ReadStatus()
-    with progress(lambda: ("Reading", reading.share_done)):
-        yield reading
-    say_how_read(reading)
+    status = ReadStatus()
+    with progress(lambda: ("Reading", status.fraction_done)):
+        yield status
+    say_how_read(status)

@@ -39,7 +39,7 @@ def train(
     name = o.input_name(sources, "standard input")
     settings = Settings(load(model), from_scratch, balance, seed, threads, name)
     table, labels = reader.read(sources)
-    with progress(lambda: (state.doing, state.share)):
+    with progress(lambda: (state.activity, state.fraction_done)):
         trained = train_model(table.texts, labels, settings, state)
     trained.save(output)
 

@@ -12,7 +12,7 @@ from tenor.jobs.score_file import output_schema
 from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed
 from tenor.tables.open_input import open_table
-from tenor.tables.open_output import Target, open_writer
+from tenor.tables.open_output import OutputTarget, open_writer
 from tenor.tables.stream import ColumnBatch, ReadOptions, ReadStatus, columns_of
 from tenor.text.batches import text_list
 
@@ -40,7 +40,7 @@ def read_labelled(
         labelled = "".join(f" and the labels in {listed([own.name])}" for own in label_fields)
         status.notes.append(f"Read the text in {listed(own.name for own in fields)}{labelled}.")
         texts, labels, batches = [], [], []
-        for batch in table.blocks:
+        for batch in table.batches:
             texts += text_list(texts_of(batch, fields))
             labels += [own.texts(batch) for own in label_fields]
             if keep:
@@ -48,7 +48,7 @@ def read_labelled(
         return LabelledFile(texts, pa.chunked_array(labels, pa.string()), table.schema, batches)
 
 
-def write_answers(file: LabelledFile, answers: pa.Table, target: Target, status: ReadStatus) -> None:
+def write_answers(file: LabelledFile, answers: pa.Table, target: OutputTarget, status: ReadStatus) -> None:
     schema = output_schema(file.schema, list(file.schema), answers.schema, status)
     with open_writer(target, schema) as writer:
         before = 0

@@ -14,7 +14,7 @@ from tenor.model.results import BOTH_SCHEMA, REVIEW_SCHEMA, reviews_of
 from tenor.second_stage.deferral import Deferrals
 from tenor.tables.cells import as_strings, take
 from tenor.tables.fields import Field, without_path
-from tenor.tables.stream import BLOCK_BYTES, Column, ColumnBatch, columns_of
+from tenor.tables.stream import BATCH_BYTES, Column, ColumnBatch, columns_of
 from tenor.text.batches import to_texts
 
 
@@ -39,7 +39,7 @@ def _sentence_batches(kept: ColumnBatch, sentences: pa.Table, before: int) -> It
     review_rows, *answers = columns_of(sentences)
     rows = numbers_of(review_rows) - 1
     widths = np.ones(rows[-1] + 1) + sum(np.diff(to_texts(as_strings(column)).offsets) for column in kept)
-    pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BLOCK_BYTES), prepend=-1))
+    pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BATCH_BYTES), prepend=-1))
     for start, end in zip(pieces, [*pieces[1:], len(rows)], strict=True):
         yield [
             *(take(column, rows[start:end]) for column in kept),
@@ -55,7 +55,7 @@ class Scorer(NamedTuple):
     deferrals: Deferrals | None
 
     @property
-    def ours(self) -> list[pa.Field]:
+    def added_fields(self) -> list[pa.Field]:
         return list(BOTH_SCHEMA if self.sentences else REVIEW_SCHEMA)
 
     def kept(self, schema: pa.Schema, fields: Sequence[Field]) -> dict[int, pa.Field]:

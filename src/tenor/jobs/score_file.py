@@ -16,7 +16,7 @@ from tenor.jobs.score_batch import Scorer
 from tenor.tables.columns import FieldFinder
 from tenor.tables.names import listed, without_clash
 from tenor.tables.open_input import open_table
-from tenor.tables.open_output import Target, check_output, open_writer
+from tenor.tables.open_output import OutputTarget, check_output, open_writer
 from tenor.tables.stream import ColumnBatch, ReadOptions, ReadStatus
 
 # Each thread holds several batches, and reading and writing keep no more than these busy.
@@ -58,7 +58,7 @@ def score_file(
     scorer: Scorer,
     paths: Sequence[Path],
     options: ReadOptions,
-    target: Target,
+    target: OutputTarget,
     tally: Tally,
     threads: int | None,
 ) -> None:
@@ -68,7 +68,7 @@ def score_file(
         fields = find_text(FieldFinder(table), options)
         tally.notes.append(f"Scored the text in {listed(own.name for own in fields)}.")
         schema = output_schema(
-            table.schema, list(scorer.kept(table.schema, fields).values()), scorer.ours, tally
+            table.schema, list(scorer.kept(table.schema, fields).values()), scorer.added_fields, tally
         )
         with open_writer(target, schema) as writer:
 
@@ -81,7 +81,7 @@ def score_file(
             # A second stage takes the rows in order, so that a limit on calls always falls in one place.
             in_order = scorer.deferrals and scorer.deferrals.second
             workers = 1 if in_order else min(thread_count(threads), _MAX_THREADS)
-            for pieces, outcomes in ordered_map(answer, _numbered(table.blocks), workers):
+            for pieces, outcomes in ordered_map(answer, _numbered(table.batches), workers):
                 for piece in pieces:
                     writer.write(piece)
                 tally.rows += outcomes.total()

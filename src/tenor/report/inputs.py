@@ -80,7 +80,7 @@ def read_columns(
         cells["product"] = {
             own: [] for own in finder.role("group", None, fields) if own not in cells["group"]
         }
-        for batch in table.blocks:
+        for batch in table.batches:
             texts += text_list(texts_of(batch, fields))
             for by_field in cells.values():
                 for field, own in by_field.items():

@@ -42,7 +42,7 @@ class _Table:
                     f"{path} has {listed(self.names)}. Call the column of reviews 'text'."
                 ) from error
             cells: list[list[str]] = [[] for _ in self.names]
-            for block in source.blocks:
+            for block in source.batches:
                 texts += text_list(texts_of(block, fields))
                 for found, column in zip(cells, block, strict=True):
                     found += [cell or "" for cell in as_strings(column).to_pylist()]

@@ -174,7 +174,7 @@ def fit_thresholds(
     finetune_rows, rows = _choose_rows(model, texts, labels, target, second is not None)
     second_scores = None
     if second:
-        progress.doing = "Asking the second stage"
+        progress.activity = "Asking the second stage"
         all_scores = _second_scores(second, [texts[row] for row in (*finetune_rows, *rows)], run)
         teacher_scores, second_scores = np.split(all_scores, [len(finetune_rows)])
         if second.dry_run:

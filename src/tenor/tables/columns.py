@@ -70,8 +70,8 @@ class FieldFinder:
 
     def __init__(self, table: TableStream) -> None:
         self.table, self.fields = table, fields_of(table.schema, table.nested)
-        self._first = next(table.blocks, None)
-        table.blocks = chain([self._first] if self._first else [], table.blocks)
+        self._first = next(table.batches, None)
+        table.batches = chain([self._first] if self._first else [], table.batches)
 
     def sample(self, field: Field) -> list[Any]:
         return _sample(field.cells(self._first)) if self._first else []

@@ -25,7 +25,7 @@ def combine(tables: Iterable[tuple[str, TableStream]], status: ReadStatus, stack
             seen[plain := plain_name(name)] += 1
             names.setdefault(key := (plain, seen[plain]), name)
             keys.append(key)
-        for batch in table.blocks:
+        for batch in table.batches:
             label = strings([file.encode()]).take(number_array(np.zeros(len(batch[0]), np.int32)))
             spool.add({_FILE: label} | dict(zip(keys, batch, strict=True)), len(batch[0]))
             files[file] = keys

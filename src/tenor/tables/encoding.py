@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tenor._utils.arrow import string_array
 from tenor.errors import TableError
-from tenor.tables.stream import BLOCK_BYTES, ReadStatus
+from tenor.tables.stream import BATCH_BYTES, ReadStatus
 
 # What Excel and Notepad write. Left to choose from all it knows, chardet misreads more short files.
 _SAVED_AS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
@@ -78,7 +78,7 @@ def utf8_chunks(stream: IO[bytes], given: str | None, status: ReadStatus) -> Ite
     encoding = given and codecs.lookup(given).name.removesuffix("-sig")
     decoder, line, first, first_foreign = None, 1, True, 0
     while True:
-        chunk = stream.read(BLOCK_BYTES)
+        chunk = stream.read(BATCH_BYTES)
         if not chunk[-1:].isascii():  # finish the character
             chunk += stream.readline(1 << 16)
         # UTF-16 without a mark may be all ASCII bytes, but starts with a NUL.

@@ -9,7 +9,7 @@ from tenor.tables.cells import cell_text
 from tenor.tables.header import TOP_ROWS, check_order, describe_or_ask, find_header
 from tenor.tables.rows import extent
 from tenor.tables.spool import Spool
-from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, ReadOptions, ReadStatus, TableStream
+from tenor.tables.stream import BATCH_BYTES, BATCH_CELLS, ReadOptions, ReadStatus, TableStream
 
 
 def top_texts(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
@@ -35,7 +35,7 @@ def _batches(rows: Iterable[list[Any]], header: list[Any], status: ReadStatus) -
         batch.append(row)
         blanks, cells = 0, max(cells, len(row), len(header))
         size += sum([len(cell) for cell in row if type(cell) is str])
-        if size > BLOCK_BYTES or cells * len(batch) > BLOCK_CELLS:
+        if size > BATCH_BYTES or cells * len(batch) > BATCH_CELLS:
             yield batch
             batch, size, cells = [], 0, 0
     if batch:

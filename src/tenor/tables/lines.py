@@ -9,7 +9,7 @@ from tenor.errors import TableError
 from tenor.tables.encoding import utf8_chunks
 from tenor.tables.inputs import Member
 from tenor.tables.stream import (
-    BLOCK_BYTES,
+    BATCH_BYTES,
     MAX_ROW_BYTES,
     ColumnBatch,
     ReadOptions,
@@ -59,8 +59,8 @@ def _files(members: list[Member], options: ReadOptions, status: ReadStatus) -> I
             (member.name, member.name.rpartition("/")[0] or None, _file_text(member, options, status))
         )
         size += len(rows[-1][2])
-        if size > BLOCK_BYTES or done == len(members):
-            status.share_done = done / len(members)
+        if size > BATCH_BYTES or done == len(members):
+            status.fraction_done = done / len(members)
             yield [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
             rows, size = [], 0
 

@@ -52,7 +52,7 @@ _MAX_ROWS = 1 << 15  # in a batch, since our columns outweigh tiny rows
 
 def _tracked(chunks: Iterator[bytes], file: IO[bytes], size: int, status: ReadStatus) -> Iterator[bytes]:
     for chunk in chunks:
-        status.share_done = file.tell() / size if size else None
+        status.fraction_done = file.tell() / size if size else None
         yield chunk
 
 
@@ -129,11 +129,11 @@ def _explained(name: str) -> Iterator[None]:
 def _explaining(table: TableStream, name: str) -> TableStream:
     def batches() -> Iterator[ColumnBatch]:
         with _explained(name):
-            for batch in filter(None, table.blocks):
+            for batch in filter(None, table.batches):
                 for start in range(0, len(batch[0]), _MAX_ROWS):
                     yield [column[start : start + _MAX_ROWS] for column in batch]
 
-    return replace(table, blocks=batches())
+    return replace(table, batches=batches())
 
 
 def _holds_a_table(member: Member, options: ReadOptions) -> bool:

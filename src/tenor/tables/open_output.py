@@ -24,7 +24,7 @@ from tenor.tables.writer import Writer
 
 
 @dataclass(frozen=True)
-class Target:
+class OutputTarget:
     """A file or, without a path, a stream. It is checked when made, before any work is done."""
 
     path: Path | None = None
@@ -75,7 +75,7 @@ def check_not_data(output: Path, what: str, suffix: str) -> None:
         )
 
 
-def _writer(file: IO[bytes], schema: pa.Schema, target: Target) -> Writer:
+def _writer(file: IO[bytes], schema: pa.Schema, target: OutputTarget) -> Writer:
     if target.kind == "xlsx":
         from tenor.tables.workbook.writer import ExcelWriter
 
@@ -88,7 +88,7 @@ def _writer(file: IO[bytes], schema: pa.Schema, target: Target) -> Writer:
 
 
 @contextmanager
-def open_writer(target: Target, schema: pa.Schema) -> Iterator[Writer]:
+def open_writer(target: OutputTarget, schema: pa.Schema) -> Iterator[Writer]:
     """A file appears only if the block succeeds."""
     try:
         with ExitStack() as stack:

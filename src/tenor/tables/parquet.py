@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from tenor.tables.cells import as_arrow
 from tenor.tables.names import distinct
-from tenor.tables.stream import BLOCK_BYTES, ColumnBatch, ReadStatus, TableStream
+from tenor.tables.stream import BATCH_BYTES, ColumnBatch, ReadStatus, TableStream
 from tenor.tables.writer import Writer
 
 _ROW_GROUP_BYTES = 1 << 25
@@ -18,10 +18,10 @@ def _batches(file: pq.ParquetFile, status: ReadStatus) -> Iterator[ColumnBatch]:
     done = 0
     for batch in file.iter_batches(128, use_threads=False):
         done += len(batch)
-        status.share_done = done / file.metadata.num_rows
+        status.fraction_done = done / file.metadata.num_rows
         # The file's own sizes are no guide, because it stores a repeated text once.
         file.reader.set_batch_size(
-            1 + min(len(batch) * BLOCK_BYTES // (batch.nbytes + 1), 4 * len(batch), 1 << 15)
+            1 + min(len(batch) * BATCH_BYTES // (batch.nbytes + 1), 4 * len(batch), 1 << 15)
         )
         yield batch.columns
 

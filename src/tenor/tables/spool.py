@@ -22,7 +22,7 @@ from tenor.errors import TableError
 from tenor.tables.answers import by_question
 from tenor.tables.cells import ABSENT, STRING_TYPES, as_values, decoded
 from tenor.tables.stream import (
-    BLOCK_CELLS,
+    BATCH_CELLS,
     MAX_COLUMNS,
     Column,
     ColumnBatch,
@@ -142,9 +142,9 @@ class Spool:
         self._file.seek(0)
         for done in range(self._batches):
             rows, columns = pickle.load(self._file)  # our own private file
-            status.share_done = (done + 1) / self._batches
+            status.fraction_done = (done + 1) / self._batches
             columns |= {key: _with_times(columns[key]) for key in timed if key in columns}
-            step = rows if len(columns) == len(self.kinds) else 1 + BLOCK_CELLS // len(self.kinds)
+            step = rows if len(columns) == len(self.kinds) else 1 + BATCH_CELLS // len(self.kinds)
             for start in range(0, rows, step):
                 absent = [ABSENT] * min(step, rows - start)
                 yield [columns[key][start : start + step] if key in columns else absent for key in self.kinds]

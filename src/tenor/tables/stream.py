@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tenor.errors import TableError
 
-BLOCK_BYTES, BLOCK_CELLS = 1 << 20, 200_000
+BATCH_BYTES, BATCH_CELLS = 1 << 20, 200_000
 MAX_ROW_BYTES, MAX_ROW_VALUES, MAX_COLUMNS = 100_000_000, 10_000_000, 16_384
 MAX_HEADER_ROW = 10_000
 
@@ -40,7 +40,7 @@ class TableStream:
     """
 
     schema: pa.Schema
-    blocks: Iterator[ColumnBatch]
+    batches: Iterator[ColumnBatch]
     nested: dict[int, list[KeyPath]] = field(default_factory=dict)  # those that the schema does not show
     questions: dict[int, str] = field(default_factory=dict)  # a survey's wording, from its extra header rows
     inherited: set[int] = field(default_factory=set)  # those of the JSON objects that hold the rows
@@ -56,7 +56,7 @@ class ReadStatus:
     blank_rows: int = 0
     repeated_headers: int = 0
     bad_bytes: int = 0
-    share_done: float | None = None
+    fraction_done: float | None = None
 
 
 def check_width(columns: int) -> None:

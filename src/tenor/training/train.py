@@ -47,8 +47,8 @@ class Settings:
 class Progress:
     """Another thread may watch it."""
 
-    doing: str = "Reading"
-    share: float | None = None
+    activity: str = "Reading"
+    fraction_done: float | None = None
 
 
 def finetune(base: Cascade, rows: Rows, seed: int, threads: int) -> Cascade:
@@ -105,11 +105,11 @@ def _train_each(
     """Side by side, while together they hold no more text than one large fit does."""
     room = SHARD_CHARACTERS // max(sum(map(len, rows.texts)) for rows in sets)
     workers, learned = max(min(threads, len(sets), room), 1), []
-    progress.doing, progress.share = "Training", 0
+    progress.activity, progress.fraction_done = "Training", 0
     with stoppable_map(workers) as run:
         for cascade in run(partial(learn, threads=threads // workers), sets):
             learned.append(cascade)
-            progress.share = len(learned) / (len(sets) + 1)
+            progress.fraction_done = len(learned) / (len(sets) + 1)
     return learned
 
 
@@ -127,7 +127,7 @@ def _fit(
     held_out = [rows.take(folds == fold) for fold in range(held_out_folds)]
     sets = [rows, *(rows.take(folds != fold) for fold in range(held_out_folds))]
     whole, *trials = _train_each(sets, learn, threads, progress)
-    progress.doing = "Measuring on held-out rows"
+    progress.activity = "Measuring on held-out rows"
     recalibrate = fit_recalibration(trials, held_out)
     # Copies of a text are one piece of evidence.
     held_out = [part.take(np.unique(part.groups, return_index=True)[1]) for part in held_out]
@@ -147,7 +147,7 @@ def train_model(texts: list[str], labels: Labels, settings: Settings, progress: 
         raise TenorError(f"There are {len(texts):,} texts but {len(labels.codes):,} labels.")
     if not isinstance(settings.seed, int | np.integer) or settings.seed < 0:
         raise TenorError(f"The seed must be a whole number from 0, not {settings.seed!r}.")
-    progress.doing = "Looking at the texts"
+    progress.activity = "Looking at the texts"
     base, threads, seed = as_model(settings.base), thread_count(settings.threads), int(settings.seed)
     notes = np.array(
         predict_table(base, texts, "fast", threads)["sentiment_note"].fill_null("").to_pylist(), "U16"
@@ -201,7 +201,7 @@ def out_of_fold(
     groups = group_copies(texts, cascade_of(as_model(settings.base)).scanner)
     folds, tables, every = deal_folds(labels.codes, groups, count, settings.seed), [], np.array(texts, object)
     for fold in range(folds.max(initial=0) + 1):
-        progress.doing, progress.share = f"Fold {fold + 1} of {count}", fold / count
+        progress.activity, progress.fraction_done = f"Fold {fold + 1} of {count}", fold / count
         others = Labels(labels.codes[folds != fold], labels.mapping, Counter())
         model = train_model(every[folds != fold].tolist(), others, settings, Progress())
         tables.append(model.score(every[folds == fold], mode, settings.threads))

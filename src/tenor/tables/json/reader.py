@@ -14,7 +14,7 @@ from tenor.tables.json.shapes import EACH, as_rows, flattened, keyed_rows, list_
 from tenor.tables.json.values import ValueBatch, read_values
 from tenor.tables.names import GROUP_WORDS, distinct, plain_name, words_of
 from tenor.tables.spool import Spool
-from tenor.tables.stream import BLOCK_BYTES, BLOCK_CELLS, KeyPath, ReadOptions, ReadStatus, TableStream
+from tenor.tables.stream import BATCH_BYTES, BATCH_CELLS, KeyPath, ReadOptions, ReadStatus, TableStream
 
 # Past these, a table is nearly all empty cells, and may be far larger than its file.
 _WIDE, _MAX_EMPTY_CELLS, _MIN_FILLED = 1000, 4_000_000, 0.01
@@ -89,9 +89,9 @@ def _row_batches(groups: Iterable[_Group], row_bytes: int) -> Iterator[list[Any]
         each = row_bytes + (len(str(parents)) if parents else 0)
         if parents or not {dict}.issuperset(map(type, rows)):
             rows = [parents | (row if type(row) is dict else {"text": row}) for row in rows]
-        for start in range(0, len(rows), step := 1 + BLOCK_BYTES // each):
+        for start in range(0, len(rows), step := 1 + BATCH_BYTES // each):
             pending += (piece := rows[start : start + step])
-            if (size := size + each * len(piece)) >= BLOCK_BYTES // 2:
+            if (size := size + each * len(piece)) >= BATCH_BYTES // 2:
                 yield pending
                 pending, size = [], 0
     if pending:
@@ -119,7 +119,7 @@ class _Columns:
             )
         if self.empty_rows > _MAX_EMPTY_ROWS:
             raise TableError(f"The file has over {_MAX_EMPTY_ROWS:,} empty objects. Each should be a review.")
-        for start in range(0, len(rows), step := 1 + BLOCK_CELLS // (len(keys) + 1)):
+        for start in range(0, len(rows), step := 1 + BATCH_CELLS // (len(keys) + 1)):
             piece = rows[start : start + step]
             self.spool.add({key: [row.get(key, ABSENT) for row in piece] for key in keys}, len(piece))
 
