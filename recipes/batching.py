@@ -10,13 +10,14 @@ from tenor.stages.careful.weights import NetworkConfig
 from tenor.text.corpus import Corpus
 from tenor.training.careful.finetune import adagrad_step
 
-# Each line of the grid holds several passages, with a GAP before each that resets the LSTM.
+# Each line of the grid holds several passages, with a GAP before each that resets the LSTM. The rare passage
+# that is longer than a line is read in pieces here, though whole in scoring.
 LINE, GAP = 96, -1
 EXTRA_INPUTS = 2  # after the embedding: a flag for a GAP, and padding to an even size
 
 
 class Grid(NamedTuple):
-    words: np.ndarray  # (lines, LINE) rows of embeddings
+    words: np.ndarray  # (lines, LINE) token ids
     starts: np.ndarray  # each clause's first cell in the flat grid
     sizes: np.ndarray
     clauses: np.ndarray  # each clause's number in the corpus
@@ -24,28 +25,30 @@ class Grid(NamedTuple):
 
 
 @numba.njit
-def _lay_out(config, corpus, rows, texts, joined, dropped, is_long):
-    tokens = (corpus.clauses[corpus.texts[texts + 1]] - corpus.clauses[corpus.texts[texts]]).sum()
-    count = (corpus.texts[texts + 1] - corpus.texts[texts]).sum()
+def _lay_out(config, corpus, token_ids, texts, joined, dropped, is_long):
+    tokens = (
+        corpus.clause_bounds[corpus.text_bounds[texts + 1]] - corpus.clause_bounds[corpus.text_bounds[texts]]
+    ).sum()
+    count = (corpus.text_bounds[texts + 1] - corpus.text_bounds[texts]).sum()
     words, clauses = np.full(2 * (tokens + count) + LINE, GAP, np.int32), np.empty(count, np.int64)
     starts, offsets, at, written = np.empty(count, np.int64), np.zeros(len(texts) + 1, np.int64), 0, 0
     passages = 0
     for index, text in enumerate(texts):
-        first, stop = corpus.texts[text], corpus.texts[text + 1]
+        first, stop = corpus.text_bounds[text], corpus.text_bounds[text + 1]
         while first < stop:
-            end = passage_end(config, corpus.clauses, corpus.links, first, stop)
+            end = passage_end(config, corpus.clause_bounds, corpus.links, first, stop)
             passages += 1
             if is_long[index] and dropped[passages - 1] and (end < stop or written > offsets[index]):
                 first = end
                 continue
-            size = corpus.clauses[end] - corpus.clauses[first]
+            size = corpus.clause_bounds[end] - corpus.clause_bounds[first]
             at += at % LINE > 0 and not joined[index]
             if at % LINE + size > LINE:
                 at += -at % LINE
-            words[at : at + size] = rows[corpus.clauses[first] : corpus.clauses[end]]
+            words[at : at + size] = token_ids[corpus.clause_bounds[first] : corpus.clause_bounds[end]]
             for clause in range(first, end):
                 starts[written], clauses[written] = (
-                    at + corpus.clauses[clause] - corpus.clauses[first],
+                    at + corpus.clause_bounds[clause] - corpus.clause_bounds[first],
                     clause,
                 )
                 written += 1
@@ -57,20 +60,22 @@ def _lay_out(config, corpus, rows, texts, joined, dropped, is_long):
 def lay_out(
     config: NetworkConfig,
     corpus: Corpus,
-    rows: np.ndarray,
+    token_ids: np.ndarray,
     texts: np.ndarray,
     joined: np.ndarray,
     dropped: np.ndarray,
     is_long: np.ndarray,
 ) -> Grid:
-    """`rows` has each token's embedding. A `joined` text is read on from the one before it.
+    """A `joined` text is read on from the one before it.
 
     A `is_long` text loses the passages whose item in `dropped` is set, but keeps at least one.
     """
-    words, starts, clauses, offsets = _lay_out(config, corpus, rows, texts, joined, dropped, is_long)
+    words, starts, clauses, offsets = _lay_out(config, corpus, token_ids, texts, joined, dropped, is_long)
     # oneDNN compiles anew for each shape, so there are few.
     words = np.pad(words, (0, -len(words) % (4 * LINE)), constant_values=GAP).reshape(-1, LINE)
-    return Grid(words, starts, corpus.clauses[clauses + 1] - corpus.clauses[clauses], clauses, offsets)
+    return Grid(
+        words, starts, corpus.clause_bounds[clauses + 1] - corpus.clause_bounds[clauses], clauses, offsets
+    )
 
 
 @numba.njit(fastmath=True)

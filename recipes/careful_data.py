@@ -94,7 +94,7 @@ def gather(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLab
 
     clauses = np.full((len(corpus.links), 3), np.nan, np.float32)
     clauses[: len(logits)] = teacher_labels.clause_probs()
-    firsts, ends = corpus.texts[len(sentences) : -1], corpus.texts[len(sentences) + 1 :]
+    firsts, ends = corpus.text_bounds[len(sentences) : -1], corpus.text_bounds[len(sentences) + 1 :]
     for row in np.flatnonzero((labels >= 0) & (ends > firsts)):
         first, end, label = firsts[row], ends[row], int(labels[row])
         if label == SENTENCE_LABELS["neutral"]:
@@ -108,6 +108,6 @@ def gather(data: Path, corpora: dict[str, list[Row]], teacher_labels: TeacherLab
         clauses,
         np.concatenate([expit(sentence_logits[:, 0] - sentence_logits[:, 1]), positive], dtype=np.float32),
         np.concatenate([expit(sentence_logits[:, 3]), mixed], dtype=np.float32),
-        np.array(weights) * (np.diff(corpus.texts) > 0),
+        np.array(weights) * (np.diff(corpus.text_bounds) > 0),
         len(sentences),
     )

@@ -37,8 +37,8 @@ def _sample(texts: list[str], count: int, random: np.random.Generator) -> list[s
     """Sentences with negation are likelier, as are a review's first and last, which hold its verdict."""
     corpus = scan_corpus(texts, english_scanner())
     opening = np.flatnonzero(corpus.links != SAME_SENTENCE)
-    bounds = corpus.clauses[np.append(opening, len(corpus.links))]
-    rows, sizes = np.searchsorted(corpus.texts, opening, "right") - 1, np.diff(bounds)
+    bounds = corpus.clause_bounds[np.append(opening, len(corpus.links))]
+    rows, sizes = np.searchsorted(corpus.text_bounds, opening, "right") - 1, np.diff(bounds)
     negated = np.add.reduceat(corpus.kinds == kinds.NEGATOR, bounds[:-1]) > 0
     outer = (np.diff(rows, prepend=-1) > 0) | (np.diff(rows, append=len(texts)) > 0)
     shares = (1 + negated) * (1 + 2 * outer) / (sizes + 12)
@@ -99,9 +99,12 @@ def choose(data: Path, corpora: dict[str, list[Row]], seed: int) -> list[str]:
 def _teacher_inputs(sentences: list[str]) -> list[str]:
     """What the teacher reads for each clause, with the whole sentence in the last one's place."""
     corpus, inputs = scan_corpus(sentences, english_scanner()), []
-    for text, first, end in zip(sentences, corpus.texts, corpus.texts[1:], strict=False):
+    for text, first, end in zip(sentences, corpus.text_bounds, corpus.text_bounds[1:], strict=False):
         for clause in range(first, end - 1):
-            start, stop = corpus.starts[corpus.clauses[clause]], corpus.ends[corpus.clauses[clause + 1] - 1]
+            start, stop = (
+                corpus.starts[corpus.clause_bounds[clause]],
+                corpus.ends[corpus.clause_bounds[clause + 1] - 1],
+            )
             inputs.append(text.encode()[start:stop].decode().rstrip(","))
         inputs += [text] * int(end > first)
     return inputs
@@ -110,9 +113,9 @@ def _teacher_inputs(sentences: list[str]) -> list[str]:
 def _endings(sentences: list[str], corpus: Corpus) -> dict[int, str]:
     """The last clauses that can be read without the rest of their sentence, by number."""
     found = {}
-    for row in np.flatnonzero(np.diff(corpus.texts) > 1):
-        clause, text = corpus.texts[row + 1] - 1, sentences[row].encode()
-        first, end = corpus.clauses[clause : clause + 2]
+    for row in np.flatnonzero(np.diff(corpus.text_bounds) > 1):
+        clause, text = corpus.text_bounds[row + 1] - 1, sentences[row].encode()
+        first, end = corpus.clause_bounds[clause : clause + 2]
         first += corpus.kinds[first] == kinds.CONTRAST
         if end - first > 3 and not _BOUND.search(sentences[row]):
             found[clause] = text[corpus.starts[first] :].decode().lstrip(", ")
@@ -157,7 +160,7 @@ def label(sentences: list[str], teacher, folder: Path) -> TeacherLabels:
         ]
     )
     corpus = scan_corpus(sentences, english_scanner())
-    sentence_logits, endings = logits[corpus.texts[1:] - 1], _endings(sentences, corpus)
+    sentence_logits, endings = logits[corpus.text_bounds[1:] - 1], _endings(sentences, corpus)
     # A complaint after "but" must show, whichever way its sentence goes.
     logits[list(endings)] = _cached_logits(teacher, list(endings.values()), folder / "endings.npy")
-    return TeacherLabels(sentences, corpus.texts, logits, sentence_logits)
+    return TeacherLabels(sentences, corpus.text_bounds, logits, sentence_logits)

@@ -40,7 +40,7 @@ def common_spellings(texts: list[str], corpus: Corpus, extra: list[str]) -> dict
     hashes, indices, counts = np.unique(corpus.hashes[::-1], return_index=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")[: (counts >= _MIN_COUNT).sum()]
     indices = len(corpus.hashes) - 1 - indices[order]
-    rows = np.searchsorted(corpus.clauses[corpus.texts], indices, "right") - 1
+    rows = np.searchsorted(corpus.clause_bounds[corpus.text_bounds], indices, "right") - 1
     words = {
         int(word_hash): (
             texts[row].encode()[corpus.starts[at] : corpus.ends[at]].decode().lower(),
@@ -50,7 +50,9 @@ def common_spellings(texts: list[str], corpus: Corpus, extra: list[str]) -> dict
         if row < len(texts)  # else it is the corpus's padding
     }
     more = scan_corpus(extra, english_scanner())
-    for word, word_hash in zip(extra, more.hashes[more.clauses[more.texts[:-1]]].tolist(), strict=True):
+    for word, word_hash in zip(
+        extra, more.hashes[more.clause_bounds[more.text_bounds[:-1]]].tolist(), strict=True
+    ):
         words[word_hash] = word, words.get(word_hash, ("", 0))[1]
     return words
 

@@ -42,7 +42,7 @@ class Network(torch.nn.Module):
         pooled = ClausePooling.apply(states, grid.starts, grid.sizes)
         return self.output(self.hidden(pooled.flatten(1)).relu())
 
-    def review_head(self, outputs: torch.Tensor, grid: Grid, links: np.ndarray) -> torch.Tensor:
+    def review_logits(self, outputs: torch.Tensor, grid: Grid, links: np.ndarray) -> torch.Tensor:
         return ReviewLogits.apply(
             outputs, self.log_transitions, self.position_bias, grid.offsets, links[grid.clauses]
         )

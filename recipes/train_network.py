@@ -11,7 +11,7 @@ from recipes.batching import Grid, embed, lay_out, update_embeddings
 from recipes.careful_data import Dataset
 from recipes.network import Network
 from tenor.stages.careful.features import ClauseOutput
-from tenor.stages.careful.vocabulary import UNKNOWN, rows_of
+from tenor.stages.careful.vocabulary import UNKNOWN, token_ids_of
 from tenor.stages.careful.weights import CarefulStage, NetworkConfig
 
 # In tokens: a short text counts as a sentence, and a long one may lose passages to dropout.
@@ -43,7 +43,7 @@ def _loss(network: Network, inputs, grid: Grid, dataset: Dataset, texts, clause_
     log_probs = torch.stack([polarity / 2, -polarity / 2, neutrality], 1).log_softmax(1)
     targets = torch.from_numpy(np.nan_to_num(dataset.clauses[grid.clauses]))
     loss = -(targets * log_probs).sum(1) @ torch.from_numpy(clause_weights.repeat(np.diff(grid.offsets)))
-    both_logits = network.review_head(outputs, grid, dataset.corpus.links).T
+    both_logits = network.review_logits(outputs, grid, dataset.corpus.links).T
     for logits, targets in zip(both_logits, (dataset.positive[texts], dataset.mixed[texts]), strict=True):
         weights = torch.from_numpy(review_weights * ~np.isnan(targets))
         loss += binary_cross_entropy_with_logits(
@@ -63,7 +63,7 @@ def train(
     """`vectors` are the embeddings to start from, commonest word first."""
     random, corpus = np.random.default_rng(seed), dataset.corpus
     torch.manual_seed(seed)
-    vectors, rows = vectors.copy(), rows_of(vocabulary, corpus.hashes)
+    vectors, token_ids = vectors.copy(), token_ids_of(vocabulary, corpus.hashes)
     network, accumulators = Network(sizes), np.full(len(vectors), config.initial_accumulator, np.float32)
     optimizer = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True
@@ -77,7 +77,7 @@ def train(
     word_dropout = (config.word_dropout + config.rare_word_dropout * ranks / (ranks + 15_000)) * (ranks > 100)
 
     # Half of a text's weight sets how often it is drawn, and half how much it then counts.
-    lengths, sqrt_weights = np.diff(corpus.clauses[corpus.texts]), np.sqrt(dataset.weights)
+    lengths, sqrt_weights = np.diff(corpus.clause_bounds[corpus.text_bounds]), np.sqrt(dataset.weights)
     is_distilled = np.arange(len(lengths)) < dataset.distilled
     draws = (
         config.epochs
@@ -99,7 +99,7 @@ def train(
         texts = texts[np.argsort(~is_distilled[texts], kind="stable")]
         joined = is_distilled[texts] & (random.random(len(texts)) < config.joining_rate)
         dropped = random.random(lengths[texts].sum()) < config.passage_dropout
-        grid = lay_out(sizes, corpus, rows, texts, joined, dropped, lengths[texts] > _LONG)
+        grid = lay_out(sizes, corpus, token_ids, texts, joined, dropped, lengths[texts] > _LONG)
         grid.words[random.random(grid.words.shape) < word_dropout[grid.words.clip(0)]] = UNKNOWN
         masks = random.integers(len(dropout_masks), size=grid.words.shape)
         stands_alone = ~(joined | np.roll(joined, -1))

@@ -39,7 +39,7 @@ def _lanes(table, token_hash, probes):
 def review_probabilities(stage, text):
     """P(positive), P(negative), P(neutral) and P(mixed)."""
     corpus, weights, sums = scan_corpus([text], stage.scanner), stage.fast, []
-    for link, first, end in zip(corpus.links, corpus.clauses, corpus.clauses[1:], strict=False):
+    for link, first, end in zip(corpus.links, corpus.clause_bounds, corpus.clause_bounds[1:], strict=False):
         if link != SAME_SENTENCE:
             before = [START, START]
         total = np.zeros(3)

@@ -10,7 +10,7 @@ from tenor.crf.hcrf import AGREES
 from tenor.model.model import cascade_of
 from tenor.stages.careful.features import ClauseOutput as Output
 from tenor.stages.careful.features import StackingFeature
-from tenor.stages.careful.vocabulary import MISSPELLING, fill_table, rows_of
+from tenor.stages.careful.vocabulary import MISSPELLING, fill_table, token_ids_of
 from tenor.stages.heads import HeadFeature
 from tenor.text.corpus import scan_corpus
 from tests.reference import clause_scores, path_scores
@@ -127,4 +127,6 @@ def test_the_word_table_keeps_first_comers():
     table = np.zeros(128, np.int64)
     fill_table(table, keys, np.arange(1, 201) | MISSPELLING * (keys > 0))
     places = [(keys[:at] % 16 == key % 16).sum() for at, key in enumerate(keys)]
-    assert rows_of(table, keys).tolist() == [row if place < 8 else 0 for row, place in enumerate(places, 1)]
+    assert token_ids_of(table, keys).tolist() == [
+        row if place < 8 else 0 for row, place in enumerate(places, 1)
+    ]

@@ -283,3 +283,26 @@ def test_rare_delimiters_are_read_or_offered(score):
     assert score(to_csv(rows[1:], delimiter="\x01"), name="000000_0").theirs[1:] == rows[1:]
     assert "--delimiter '~'" in score(content := to_csv(rows, delimiter="~"), name="a.txt").error
     assert score(content, "--delimiter", "~", name="a.txt").theirs == rows
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "ruler", "bottom"),
+    [
+        ("", "{},{},{}", "--,------,-----", "\r\n(3 rows affected)\r\n"),
+        ("", " {} | {} | {}", "----+--------+-------", "(3 rows)\n\n"),
+        (
+            "+----+--------+---+\n",
+            "| {} | {} | {} |",
+            "+----+--------+---+",
+            "+----+--------+---+\n3 rows in set (0.01 sec)\n",
+        ),
+        ("", "| {} | {} | {} |", "|---|:---|---:|", ""),
+    ],
+    ids=["sqlcmd", "psql", "mysql", "Markdown"],
+)
+def test_a_console_s_rulers_and_count_are_not_rows(score, top, row, ruler, bottom):
+    rows = [(1, "I love this phone", 5), (2, "It broke in a day", 1), (3, "Terrible battery life", 2)]
+    lines = [row.format("id", "review", "stars"), ruler, *(row.format(*cells) for cells in rows)]
+    run = score(top + "\n".join(lines) + "\n" + bottom)
+    assert run.column("sentiment") == ["positive", "negative", "negative"]
+    assert [name.strip() for name in run.theirs[0] if name] == ["id", "review", "stars"]

@@ -299,7 +299,7 @@ json_cells = (
 @given(st.lists(st.dictionaries(st.sampled_from(["a", 'b"', "é"]), json_cells), min_size=1, max_size=9))
 def test_any_json_cells_come_back_unchanged(score, small_batches, rows):
     rows = [row | {"text": "Good"} for row in rows]
-    found = json.loads(score(json.dumps(rows), "--to", "json", name="a.json").out)
+    found = json.loads(score(json.dumps(rows), "--text", "text", "--to", "json", name="a.json").out)
     assert json.dumps([{key: row[key] for key in row.keys() - OURS} for row in found], sort_keys=True) == (
         json.dumps(rows, sort_keys=True)
     )

@@ -38,7 +38,7 @@ def scanner(tmp_path_factory):
 def read(text, scanner):
     """Its tokens, with those that are negated in brackets, and its clauses' links."""
     corpus = scan_corpus([text], scanner)
-    inside = slice(corpus.clauses[0], corpus.clauses[-1])
+    inside = slice(corpus.clause_bounds[0], corpus.clause_bounds[-1])
     spans = zip(corpus.starts[inside], corpus.ends[inside], corpus.negated[inside], strict=True)
     words = [
         ("[{}]" if negated else "{}").format(text.encode()[start:end].decode())
@@ -77,6 +77,16 @@ def test_a_model_file_keeps_its_cues(scanner, tmp_path):
     assert read("好但是吵", cascade_of(tenor.load(tmp_path / "model.tenor")).scanner) == ("好|但是|吵", TWO)
 
 
+@pytest.mark.filterwarnings("ignore::tenor.TrainingWarning")
+def test_a_model_trained_from_scratch_learns_with_its_base_s_cues(scanner):
+    base = tenor.Model(replace(cascade_of(tenor.load()), scanner=scanner), {})
+    things = ["quarto", "hotel", "café", "serviço", "preço", "lugar", "jantar", "banho"]
+    # "bom" is four words after the negator, so no trigram can hold both.
+    texts = [f"{start} é um {thing} bom" for thing in things for start in ("isto", "não")]
+    model = tenor.train(texts * 5, [5, 1] * 40, base=base, from_scratch=True)
+    assert model.analyze("de jeito nenhum é um hotel bom").score < 0 < model.analyze("é um hotel bom").score
+
+
 @given(
     st.lists(messy_texts | st.sampled_from(["但", "是", " sin ", " embargo", " de jeito ", "nenhum"])).map(
         "".join
@@ -84,7 +94,7 @@ def test_a_model_file_keeps_its_cues(scanner, tmp_path):
 )
 def test_joined_tokens_stay_in_order(scanner, text):
     corpus = scan_corpus([text], scanner)
-    inside = slice(corpus.clauses[0], corpus.clauses[-1])
+    inside = slice(corpus.clause_bounds[0], corpus.clause_bounds[-1])
     assert (corpus.starts[inside][1:] >= corpus.ends[inside][:-1]).all()
     assert (corpus.kinds[inside] != kinds.BREAK).all()
 

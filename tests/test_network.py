@@ -17,7 +17,7 @@ from tenor._jit.references import by_reference
 from tenor.model.model import cascade_of
 from tenor.stages.careful.bilstm import HIDDEN, WINDOW_TOKENS, padded_units
 from tenor.stages.careful.network import encode_clauses
-from tenor.stages.careful.vocabulary import fill_table, rows_of
+from tenor.stages.careful.vocabulary import fill_table, token_ids_of
 from tenor.stages.careful.weights import EMBEDDING_ONE, NetworkConfig
 from tenor.text.corpus import scan_corpus
 from tenor.training.careful.backward import backpropagate
@@ -58,8 +58,8 @@ def torch_inputs(cascade, text):
     """The text's grid, as the recipe lays it out, and its embeddings."""
     corpus, encoder = scan_corpus([text], cascade.scanner), cascade.careful.encoder
     never = np.zeros(len(corpus.hashes), bool)
-    rows = rows_of(encoder.vocabulary, corpus.hashes)
-    grid = lay_out(cascade.careful.config, corpus, rows, np.array([0]), never, never, never)
+    token_ids = token_ids_of(encoder.vocabulary, corpus.hashes)
+    grid = lay_out(cascade.careful.config, corpus, token_ids, np.array([0]), never, never, never)
     vectors, no_dropout = (
         encoder.embeddings / np.float32(EMBEDDING_ONE),
         np.ones((1, encoder.embeddings.shape[1])),
@@ -69,8 +69,10 @@ def torch_inputs(cascade, text):
 
 def one_passage_states(network, cascade, text):
     corpus, encoder = scan_corpus([text], cascade.scanner), cascade.careful.encoder
-    rows = rows_of(encoder.vocabulary, corpus.hashes[corpus.clauses[0] : corpus.clauses[-1]])
-    inputs = np.pad(encoder.embeddings[rows] / np.float32(EMBEDDING_ONE), ((0, 0), (0, EXTRA_INPUTS)))
+    token_ids = token_ids_of(
+        encoder.vocabulary, corpus.hashes[corpus.clause_bounds[0] : corpus.clause_bounds[-1]]
+    )
+    inputs = np.pad(encoder.embeddings[token_ids] / np.float32(EMBEDDING_ONE), ((0, 0), (0, EXTRA_INPUTS)))
     return network.encode(torch.from_numpy(inputs)[:, None]).detach()
 
 
@@ -122,7 +124,7 @@ def test_a_passage_of_several_windows():
 
 @kernel
 def _forward_and_backward(step, links):
-    encode_clauses(step.network, step.rows, step.bounds, links, len(links), step.buffers, step.outputs)
+    encode_clauses(step.network, step.token_ids, step.bounds, links, len(links), step.buffers, step.outputs)
     backpropagate(step.backward, step.bounds, links, len(links), step.buffers)
 
 

@@ -19,7 +19,7 @@ from tests.strategies import messy_texts
 
 def scan(text):
     corpus = scan_corpus([text], english_scanner())
-    return corpus, slice(corpus.clauses[0], corpus.clauses[-1])
+    return corpus, slice(corpus.clause_bounds[0], corpus.clause_bounds[-1])
 
 
 def tokens(text):
@@ -37,7 +37,7 @@ def hashes(text):
 
 def sentences(text):
     corpus, _ = scan(text)
-    bounds = corpus.clauses[np.append(corpus.links != SAME_SENTENCE, True)]
+    bounds = corpus.clause_bounds[np.append(corpus.links != SAME_SENTENCE, True)]
     spans = zip(corpus.starts[bounds[:-1]], corpus.ends[bounds[1:] - 1], strict=True)
     return [text.encode()[start:end].decode() for start, end in spans]
 

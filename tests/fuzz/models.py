@@ -10,7 +10,7 @@ import safetensors.numpy
 
 import tenor
 from tenor.cascade.cascade import MODES
-from tenor.model.migrations import old_array_types
+from tenor.model.migrations import format_2_array_types
 from tenor.model.model import cascade_of
 from tenor.model.persistence import _checksum, read_model
 from tenor.model.schema import FORMAT_VERSION, flatten
@@ -73,7 +73,9 @@ def _parts(path, as_released):
     if not as_released:
         return json.dumps(header | {"format": FORMAT_VERSION}), flatten(cascade)[1]
     arrays = safetensors.numpy.load_file(path)
-    return json.dumps(header), {name: arrays[name] for name in old_array_types(header["format"], len(arrays))}
+    return json.dumps(header), {
+        name: arrays[name] for name in format_2_array_types(header["format"], len(arrays))
+    }
 
 
 def _odd_array(array, draw):

@@ -1,6 +1,7 @@
 """Matrix times vector in 16-bit fixed point, as portable LLVM vector operations.
 
-Integer sums are exact, so answers do not depend on the processor. Inputs go two at a time, which is the
+Integer sums do not round, so answers do not depend on the processor. A result beyond ±2,048 would wrap
+around, on every processor alike; a trained layer's are far smaller. Inputs go two at a time, which is the
 shape of the multiply-add instructions that processors have.
 """
 
@@ -30,7 +31,7 @@ def round_up(size: int, multiple: int) -> int:
     return size + -size % multiple
 
 
-def aligned(shape: int | tuple[int, ...], dtype: Any) -> Array:
+def empty_aligned(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts a cache line. Loads that straddle two take twice as long."""
     size = math.prod(np.atleast_1d(shape)) * np.dtype(dtype).itemsize
     room = np.empty(size + 64, np.uint8)
@@ -51,7 +52,7 @@ def pack(matrices: Array, block: int) -> Array:
     *batch, outputs, inputs = matrices.shape
     fixed = np.rint(padded(matrices, round_up(outputs, block), round_up(inputs, 2)) * ONE)
     blocks = fixed.reshape(*batch, -1, block, (inputs + 1) // 2, 2).swapaxes(-3, -2)
-    packed = aligned((*blocks.shape[:-2], 2 * block), np.int16)
+    packed = empty_aligned((*blocks.shape[:-2], 2 * block), np.int16)
     packed[:] = blocks.reshape(packed.shape)
     return packed
 

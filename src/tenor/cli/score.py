@@ -17,7 +17,7 @@ from tenor.jobs.score_batch import Scorer
 from tenor.jobs.score_file import Tally, score_file
 from tenor.model.model import load, new_deferrals
 from tenor.stages.heads import SENTIMENTS
-from tenor.tables.formats import WRITABLE
+from tenor.tables.formats import TEXT_TABLES, WRITABLE
 from tenor.tables.open_output import OutputTarget
 
 
@@ -61,7 +61,7 @@ def score(
     on_screen = destination is None and sys.stdout.isatty()
     screen = cast(IO[bytes], PrintableStream()) if on_screen else None
     target = OutputTarget(destination, write_as, verbatim, screen)
-    if on_screen and target.kind in ("parquet", "xlsx"):
+    if on_screen and target.kind not in TEXT_TABLES:
         raise TableError(f"A terminal cannot show {target.kind}. Name a file with -o.")
     loaded, tally = load(model), Tally()
     dry_run = second is not None and second.dry_run

@@ -69,9 +69,13 @@ class Words(NamedTuple):
 def read_words(texts: list[str]) -> Words:
     corpus = scan_corpus(texts, english_scanner())
     tokens = np.flatnonzero(corpus.kinds <= kinds.CONTRAST)
-    clauses = np.searchsorted(corpus.clauses, tokens, "right") - 1
+    clauses = np.searchsorted(corpus.clause_bounds, tokens, "right") - 1
     return Words(
-        corpus, tokens, corpus.hashes[tokens], clauses, np.searchsorted(corpus.texts, clauses, "right") - 1
+        corpus,
+        tokens,
+        corpus.hashes[tokens],
+        clauses,
+        np.searchsorted(corpus.text_bounds, clauses, "right") - 1,
     )
 
 

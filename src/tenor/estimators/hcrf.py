@@ -169,7 +169,7 @@ class HCRFClassifier(ChainClassifier):
         (text,) = text_list([text])
         steps = self._steps(words := self._words([text]))
         chain = max(self._chains(steps), key=lambda chain: chain.totals[0])
-        bounds, utf8 = words.corpus.clauses[np.append(steps.opens, True)], encode(text)
+        bounds, utf8 = words.corpus.clause_bounds[np.append(steps.opens, True)], encode(text)
         spans = zip(words.corpus.starts[bounds[:-1]], words.corpus.ends[bounds[1:] - 1], strict=True)
         probabilities = chain.states @ (self._roles == _ROLES.index("reversal"))
         return [

@@ -38,7 +38,10 @@ def _lexicon() -> list[tuple[Array, Array]]:
     lines = files("tenor.estimators").joinpath("opinion_lexicon.txt").read_text("utf-8").splitlines()
     entries = [line.split() for line in lines if not line.startswith("#")]
     corpus = scan_corpus([word for _, word in entries], english_scanner())
-    bounds, signs = corpus.clauses[corpus.texts], np.array([int(sign + "1") for sign, _ in entries])
+    bounds, signs = (
+        corpus.clause_bounds[corpus.text_bounds],
+        np.array([int(sign + "1") for sign, _ in entries]),
+    )
     phrases, by_length = np.zeros(len(entries), np.int64), []
     for length in range(1, np.diff(bounds).max() + 1):
         phrases = _extend_hashes(phrases, corpus.hashes[bounds[:-1] + length - 1])
@@ -64,7 +67,7 @@ class _Cues:
     def __init__(self, corpus: Corpus) -> None:
         self.hashes = corpus.hashes
         breaks = corpus.kinds == kinds.PAUSE
-        breaks[corpus.clauses] = True
+        breaks[corpus.clause_bounds] = True
         self.phrases = breaks.cumsum()
 
     def at(self, words: str) -> Array:
@@ -114,7 +117,7 @@ class DiffPosNeg(TakesText, TransformerMixin, BaseEstimator):
         polarities[flips % 2 == 1] *= -1
 
         def by_clause(values: Array) -> Array:
-            return np.diff(np.append(0, values.cumsum())[corpus.clauses])
+            return np.diff(np.append(0, values.cumsum())[corpus.clause_bounds])
 
         scores, no_opinion = by_clause(polarities), by_clause(polarities != 0) == 0
         second = np.flatnonzero(corpus.links == SAME_SENTENCE)
@@ -122,7 +125,7 @@ class DiffPosNeg(TakesText, TransformerMixin, BaseEstimator):
         signs = np.sign(scores)
         for clause, neighbour in ((second, second - 1), (second - 1, second)):
             scores[clause] -= no_opinion[clause] * signs[neighbour]
-        return np.diff(np.append(0, scores.cumsum())[corpus.texts])[:, None]
+        return np.diff(np.append(0, scores.cumsum())[corpus.text_bounds])[:, None]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array(["DiffPosNeg"], object)

@@ -31,7 +31,7 @@ def make_steps(words: Words, vocabulary: Array, by_clause: bool = False) -> Step
     counts = count_matrix(steps_before[words.clauses + 1] - 1, steps_before[-1], words.hashes, vocabulary)
     links = words.corpus.links[opens]
     return Steps(
-        counts, steps_before[words.corpus.texts], links if by_clause else np.zeros_like(links), opens
+        counts, steps_before[words.corpus.text_bounds], links if by_clause else np.zeros_like(links), opens
     )
 
 

@@ -1,4 +1,7 @@
-"""Model formats 1 and 2, and models pickled by 0.3.0, as the current format. Nothing here may ever change."""
+"""Model formats 1 and 2, and models pickled by 0.3.0, as format 3.
+
+Once format 3 is released, a format 4 needs a step of its own here, applied after these.
+"""
 
 import sys
 from types import ModuleType
@@ -39,7 +42,7 @@ _TWO_STAGES = _ONE_STAGE | {
 }
 
 
-def old_array_types(version: int, count: int) -> dict[str, str]:
+def format_2_array_types(version: int, count: int) -> dict[str, str]:
     """For a file of `count` arrays. Format 1 has no careful stage, and format 2 may have one."""
     layout = _TWO_STAGES if version == 2 and count > len(_ONE_STAGE) else _ONE_STAGE
     return {name: dtype for name, (dtype, _) in layout.items()}
@@ -51,7 +54,7 @@ def _numbers(array: Array, count: int) -> list[float]:
     return list(map(float, array))
 
 
-def upgrade(arrays: dict[str, Array]) -> tuple[Config, dict[str, Array]]:
+def format_2_to_3(arrays: dict[str, Array]) -> tuple[Config, dict[str, Array]]:
     """The settings are those that the releases of these formats had as constants."""
     config: Config = {
         "scanner": {"negation_scope": 6, "max_cue_tokens": 1},
@@ -88,7 +91,7 @@ class _PickledTuple(tuple[Any, ...]):
 def _pickled_cascade(tables: _PickledTuple, fast: _PickledTuple, careful: _PickledTuple | None) -> Cascade:
     """Their fields were format 2's arrays, in order."""
     arrays = [array for part in (tables, fast, *(careful or ())) for array in part]
-    return assemble(*upgrade(dict(zip(_TWO_STAGES, arrays, strict=False))))
+    return assemble(*format_2_to_3(dict(zip(_TWO_STAGES, arrays, strict=False))))
 
 
 def register_pickled_names() -> None:

@@ -14,7 +14,7 @@ from tenor._utils.arrays import Array
 from tenor._utils.atomic import write_whole
 from tenor.cascade.cascade import Cascade
 from tenor.errors import ModelFileError
-from tenor.model.migrations import old_array_types, upgrade
+from tenor.model.migrations import format_2_array_types, format_2_to_3
 from tenor.model.schema import FORMAT_VERSION, array_types, assemble, flatten
 from tenor.second_stage.deferral import rule_of
 from tenor.version import __version__
@@ -55,8 +55,8 @@ def _parse(
             f"{source} is in model format {version}, but tenor {__version__} reads formats up to "
             f"{FORMAT_VERSION}. Upgrade tenor to use it."
         )
-    is_old = version < FORMAT_VERSION
-    types = old_array_types(version, len(names)) if is_old else array_types(header.get("config"))
+    has_config = version >= 3
+    types = array_types(header.get("config")) if has_config else format_2_array_types(version, len(names))
     # NumPy's own allocations get huge pages, which makes lookups faster.
     arrays = {name: read_array(name).copy() for name in types if name in names}
     if len(names) != len(types) or {name: array.dtype for name, array in arrays.items()} != types:
@@ -64,8 +64,8 @@ def _parse(
     if not isinstance(header.get("card"), dict) or header.get("crc32") != _checksum(header, arrays.values()):
         raise ValueError("its checksum does not match")
     rule_of(header["card"])
-    if is_old:
-        header["config"], arrays = upgrade(arrays)
+    if not has_config:
+        header["config"], arrays = format_2_to_3(arrays)
     return assemble(header["config"], arrays), header
 
 

@@ -1,21 +1,16 @@
-"""What a model file of the current format holds, by name.
+"""What a model file of the current format holds, and where each item goes in a `Cascade`.
 
-The names are written out here, so that renaming a field in the code cannot change the format.
+The file's names are written out, so that renaming or reordering fields in the code cannot change the format.
 """
 
-from typing import Any, TypeAlias
+from operator import attrgetter
+from typing import Any, TypeAlias, get_type_hints
 
 from tenor._utils.arrays import Array
 from tenor.cascade.cascade import Cascade
 from tenor.cascade.gate import Gate
-from tenor.stages.careful.weights import (
-    CarefulHeads,
-    CarefulStage,
-    ClauseHeadWeights,
-    EncoderWeights,
-    NetworkConfig,
-)
-from tenor.stages.fast.weights import FastStage, LanguageConfig
+from tenor.stages.careful.weights import CarefulStage
+from tenor.stages.fast.weights import FastStage
 from tenor.text.scanner import Scanner
 
 FORMAT_VERSION = 3
@@ -24,115 +19,95 @@ ARCHITECTURES = {"fast": "ngram-hcrf", "careful": "bilstm-hcrf"}
 
 Config: TypeAlias = dict[str, dict[str, Any]]
 
-# Each section's arrays and settings, with their types, in the order that `_sections` gives them.
+_SECTIONS = {"scanner": Scanner, "fast": FastStage, "careful": CarefulStage, "gate": Gate}
+# By name in the file: the type, and the attribute of a `Cascade`. Arrays are in the order of the checksum.
 _ARRAYS = {
-    "scanner": {"characters": "int64", "cues": "int64"},
-    "fast": {"table": "int64", "scales": "float64", "transitions": "float64", "review_head": "float64"},
-    "careful": {
-        "vocabulary": "int64",
-        "embeddings": "int8",
-        "lstm.input_weights": "float32",
-        "lstm.recurrent_weights": "float32",
-        "lstm.gate_biases": "float32",
-        "clause_head.hidden_weights": "float32",
-        "clause_head.hidden_biases": "float32",
-        "clause_head.output_weights": "float32",
-        "clause_head.output_biases": "float32",
-        "transitions": "float64",
-        "position_bias": "float64",
-        "polarity_weights": "float64",
-        "stacking_weights": "float64",
-        "review_head": "float64",
-        "sentence_head": "float64",
-    },
-    "gate": {"weights": "float64"},
+    "scanner.characters": ("int64", "scanner.characters"),
+    "scanner.cues": ("int64", "scanner.cues"),
+    "fast.table": ("int64", "fast.table"),
+    "fast.scales": ("float64", "fast.scales"),
+    "fast.transitions": ("float64", "fast.transitions"),
+    "fast.review_head": ("float64", "fast.review_head"),
+    "careful.vocabulary": ("int64", "careful.encoder.vocabulary"),
+    "careful.embeddings": ("int8", "careful.encoder.embeddings"),
+    "careful.lstm.input_weights": ("float32", "careful.encoder.input_weights"),
+    "careful.lstm.recurrent_weights": ("float32", "careful.encoder.recurrent_weights"),
+    "careful.lstm.gate_biases": ("float32", "careful.encoder.gate_biases"),
+    "careful.clause_head.hidden_weights": ("float32", "careful.clause_head.hidden_weights"),
+    "careful.clause_head.hidden_biases": ("float32", "careful.clause_head.hidden_biases"),
+    "careful.clause_head.output_weights": ("float32", "careful.clause_head.output_weights"),
+    "careful.clause_head.output_biases": ("float32", "careful.clause_head.output_biases"),
+    "careful.transitions": ("float64", "careful.heads.transitions"),
+    "careful.position_bias": ("float64", "careful.heads.position_bias"),
+    "careful.polarity_weights": ("float64", "careful.heads.polarity_weights"),
+    "careful.stacking_weights": ("float64", "careful.heads.stacking_weights"),
+    "careful.review_head": ("float64", "careful.heads.review_head"),
+    "careful.sentence_head": ("float64", "careful.heads.sentence_head"),
+    "gate.weights": ("float64", "gate.weights"),
 }
-_SETTINGS: dict[str, dict[str, type]] = {
-    "scanner": {"negation_scope": int, "max_cue_tokens": int},
-    "fast": {
-        "neutral_odds_scale": float,
-        "unknown_word_log_odds": float,
-        "language_log_odds_scale": float,
-        "misspelling_bonus": float,
-        "min_language_log_odds": float,
-    },
-    "careful": {
-        "embedding_size": int,
-        "lstm_units": int,
-        "hidden_units": int,
-        "passage_tokens": int,
-        "passage_clauses": int,
-    },
-    "gate": {"positive_threshold": float, "negative_threshold": float, "sentence_threshold": float},
+_SETTINGS: dict[str, tuple[type, str]] = {
+    "scanner.negation_scope": (int, "scanner.negation_scope"),
+    "scanner.max_cue_tokens": (int, "scanner.max_cue_tokens"),
+    "fast.neutral_odds_scale": (float, "fast.neutral_odds_scale"),
+    "fast.unknown_word_log_odds": (float, "fast.language.unknown_word_log_odds"),
+    "fast.language_log_odds_scale": (float, "fast.language.log_odds_scale"),
+    "fast.misspelling_bonus": (float, "fast.language.misspelling_bonus"),
+    "fast.min_language_log_odds": (float, "fast.language.min_log_odds"),
+    "careful.embedding_size": (int, "careful.config.embedding_size"),
+    "careful.lstm_units": (int, "careful.config.lstm_units"),
+    "careful.hidden_units": (int, "careful.config.hidden_units"),
+    "careful.passage_tokens": (int, "careful.config.passage_tokens"),
+    "careful.passage_clauses": (int, "careful.config.passage_clauses"),
+    "gate.positive_threshold": (float, "gate.positive_threshold"),
+    "gate.negative_threshold": (float, "gate.negative_threshold"),
+    "gate.sentence_threshold": (float, "gate.sentence_threshold"),
 }
 
 
-def _sections(cascade: Cascade) -> dict[str, tuple[Any, Any]]:
-    """Each section's arrays and settings."""
-    scanner, fast, careful, gate = cascade.scanner, cascade.fast, cascade.careful, cascade.gate
-    sections: dict[str, tuple[Any, Any]] = {
-        "scanner": ((scanner.characters, scanner.cues), (scanner.negation_scope, scanner.max_cue_tokens)),
-        "fast": (
-            (fast.table, fast.scales, fast.transitions, fast.review_head),
-            (fast.neutral_odds_scale, *fast.language),
-        ),
-    }
-    if careful and gate:
-        sections["careful"] = (*careful.encoder, *careful.clause_head, *careful.heads), careful.config
-        sections["gate"] = (gate.weights,), gate[1:]
-    return sections
+def _in_sections(items: dict[str, Any], config: Config) -> dict[str, Any]:
+    return {name: item for name, item in items.items() if name.partition(".")[0] in config}
 
 
 def flatten(cascade: Cascade) -> tuple[Config, dict[str, Array]]:
-    config, named = Config(), dict[str, Array]()
-    for section, (arrays, settings) in _sections(cascade).items():
-        config[section] = {
-            name: convert(value)
-            for (name, convert), value in zip(_SETTINGS[section].items(), settings, strict=True)
-        }
-        if section in ARCHITECTURES:
-            config[section]["architecture"] = ARCHITECTURES[section]
-        named |= {f"{section}.{name}": array for name, array in zip(_ARRAYS[section], arrays, strict=True)}
-    return config, named
+    config: Config = {section: {} for section in _SECTIONS if getattr(cascade, section) is not None}
+    for section in ARCHITECTURES.keys() & config.keys():
+        config[section]["architecture"] = ARCHITECTURES[section]
+    for name, (setting_type, attribute) in _in_sections(_SETTINGS, config).items():
+        section, key = name.split(".")
+        config[section][key] = setting_type(attrgetter(attribute)(cascade))
+    return config, {
+        name: attrgetter(path)(cascade) for name, (_, path) in _in_sections(_ARRAYS, config).items()
+    }
 
 
 def array_types(config: Any) -> dict[str, str]:
     """The arrays that a file with this config must hold, in the order of its checksum."""
-    if not isinstance(config, dict) or config.keys() not in ({"scanner", "fast"}, _ARRAYS.keys()):
+    is_config = isinstance(config, dict) and all(isinstance(section, dict) for section in config.values())
+    if not is_config or config.keys() not in ({"scanner", "fast"}, _SECTIONS.keys()):
         raise ValueError("its config is malformed")
-    return {
-        f"{section}.{name}": dtype
-        for section in _ARRAYS
-        if section in config
-        for name, dtype in _ARRAYS[section].items()
-    }
+    return {name: dtype for name, (dtype, _) in _in_sections(_ARRAYS, config).items()}
 
 
-def _settings(config: Config, section: str) -> list[Any]:
-    given, expected = config[section], _SETTINGS[section]
-    if not isinstance(given, dict) or any(type(given.get(name)) is not own for name, own in expected.items()):
-        raise ValueError(f"its config for {section!r} is malformed")
-    if given.get("architecture") != ARCHITECTURES.get(section):
-        raise ValueError(f"its {section} stage has an architecture that this version of tenor does not know")
-    return [given[name] for name in expected]
+def _build(named_tuple: Any, attribute: str, values: dict[str, Any]) -> Any:
+    if attribute in values:
+        return values[attribute]
+    fields = get_type_hints(named_tuple)
+    return named_tuple(**{name: _build(own, f"{attribute}.{name}", values) for name, own in fields.items()})
 
 
-def assemble(config: Config, named: dict[str, Array]) -> Cascade:
+def assemble(config: Config, arrays: dict[str, Array]) -> Cascade:
     """The reverse of `flatten`. Raises ValueError unless kernels can safely read the result."""
-
-    def arrays(section: str) -> list[Any]:
-        return [named[f"{section}.{name}"] for name in _ARRAYS[section]]
-
-    scanner = Scanner(*arrays("scanner"), *_settings(config, "scanner"))
-    neutral_odds_scale, *language = _settings(config, "fast")
-    fast = FastStage._make([*arrays("fast"), neutral_odds_scale, LanguageConfig(*language)])
-    careful = gate = None
-    if "careful" in config:
-        remaining = iter(arrays("careful"))
-        groups = (EncoderWeights, ClauseHeadWeights, CarefulHeads)
-        weights = [group._make(next(remaining) for _ in group._fields) for group in groups]
-        careful = CarefulStage._make([NetworkConfig(*_settings(config, "careful")), *weights])
-        gate = Gate(*arrays("gate"), *_settings(config, "gate"))
-    cascade = Cascade(scanner, fast, careful, gate)
+    for section, settings in config.items():
+        if settings.get("architecture") != ARCHITECTURES.get(section):
+            raise ValueError(
+                f"its {section} stage has an architecture that this version of tenor does not know"
+            )
+    values = {_ARRAYS[name][1]: array for name, array in arrays.items()}
+    for name, (setting_type, attribute) in _in_sections(_SETTINGS, config).items():
+        section, key = name.split(".")
+        if type(config[section].get(key)) is not setting_type:
+            raise ValueError(f"its setting {name} is malformed")
+        values[attribute] = config[section][key]
+    cascade = Cascade(**{section: _build(_SECTIONS[section], section, values) for section in config})
     cascade.validate()
     return cascade

@@ -44,9 +44,9 @@ def _read(sentences: pa.ChunkedArray) -> tuple[_Uses, list[str], Array]:
     for batch in batches(sentences):
         corpus = scan_corpus(batch, english_scanner())
         tokens = np.flatnonzero(corpus.kinds <= kinds.NEGATOR)
-        clauses = np.searchsorted(corpus.clauses, tokens, "right") - 1
-        owners = np.searchsorted(corpus.texts, clauses, "right") - 1
-        last = clauses == corpus.texts[owners + 1] - 1
+        clauses = np.searchsorted(corpus.clause_bounds, tokens, "right") - 1
+        owners = np.searchsorted(corpus.text_bounds, clauses, "right") - 1
+        last = clauses == corpus.text_bounds[owners + 1] - 1
         tokens, owners = tokens[last], owners[last]
         keys, firsts, places = np.unique(corpus.hashes[tokens], return_index=True, return_inverse=True)
         data, offsets = to_texts(batch)

@@ -2,7 +2,8 @@
 
 from pathlib import PurePath
 
-WRITABLE = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
+TEXT_TABLES = ("csv", "tsv", "jsonl", "json")
+WRITABLE = (*TEXT_TABLES, "parquet", "xlsx")
 WORKBOOKS = ("xlsx", "xls", "ods")
 READABLE = (*WRITABLE, "xls", "ods", "lines")
 _BY_SUFFIX = {name: name for name in (*WRITABLE, *WORKBOOKS, "zip")} | {

@@ -18,7 +18,7 @@ import pyarrow as pa
 from tenor.errors import NO_SPACE, EmptyTableError, TableError, no_scratch_space
 from tenor.tables.combined import combine
 from tenor.tables.encoding import utf8_chunks
-from tenor.tables.formats import READABLE, format_of
+from tenor.tables.formats import READABLE, TEXT_TABLES, format_of
 from tenor.tables.inputs import (
     STANDARD_INPUT,
     Contents,
@@ -83,7 +83,7 @@ def _read_file(
         )
     if not magic.startswith((*_ZIP, _XLS, _PARQUET)) and kind != "parquet":
         # Many an export called .xls is text.
-        kind = kind if kind in ("csv", "tsv", "json", "jsonl", "lines") else None
+        kind = kind if kind in (*TEXT_TABLES, "lines") else None
         chunks = utf8_chunks(stream, options.encoding, status)
         return read_text(
             _tracked(chunks, file, path.stat().st_size if path else 0, status), kind, options, status, stack

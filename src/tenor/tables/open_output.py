@@ -18,7 +18,6 @@ from tenor.tables.csv.writer import DelimitedWriter
 from tenor.tables.formats import WRITABLE, format_of, is_gzip
 from tenor.tables.json.writer import JsonWriter
 from tenor.tables.open_input import contents_of
-from tenor.tables.parquet import ParquetWriter
 from tenor.tables.stream import ReadOptions
 from tenor.tables.writer import Writer
 
@@ -76,15 +75,18 @@ def check_not_data(output: Path, what: str, suffix: str) -> None:
 
 
 def _writer(file: IO[bytes], schema: pa.Schema, target: OutputTarget) -> Writer:
+    # Imported late, because each would add to every start.
     if target.kind == "xlsx":
         from tenor.tables.workbook.writer import ExcelWriter
 
         return ExcelWriter(file, schema)
     if target.kind == "parquet":
+        from tenor.tables.parquet import ParquetWriter
+
         return ParquetWriter(file, schema)
     if target.kind in ("json", "jsonl"):
         return JsonWriter(file, schema, as_array=target.kind == "json")
-    return DelimitedWriter(file, schema, "\t" if target.kind == "tsv" else ",", target.verbatim)
+    return DelimitedWriter(file, schema, {"csv": ",", "tsv": "\t"}[str(target.kind)], target.verbatim)
 
 
 @contextmanager

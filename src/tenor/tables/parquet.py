@@ -33,8 +33,6 @@ def read_parquet(stream: IO[bytes], status: ReadStatus) -> TableStream:
 
 class ParquetWriter(Writer):
     def __init__(self, file: IO[bytes], schema: pa.Schema) -> None:
-        import pyarrow.parquet as pq
-
         fields = (field.with_name(name) for field, name in zip(schema, distinct(schema.names), strict=True))
         self._schema = pa.schema(fields, schema.metadata)
         self._writer = pq.ParquetWriter(file, self._schema)

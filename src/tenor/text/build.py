@@ -51,7 +51,7 @@ def build_scanner(*language_files: Path) -> Scanner:
     bare = new_scanner(build_characters(), cues.new_cue_table(values, unprobed), NEGATION_SCOPE, 1)
     listed = [cue for path in language_files for cue in _read_language(path)]
     corpus, max_tokens = scan_corpus([cue for cue, _ in listed], bare), 1
-    bounds = corpus.clauses[corpus.texts]
+    bounds = corpus.clause_bounds[corpus.text_bounds]
     for (cue, value), first, end in zip(listed, bounds, bounds[1:], strict=False):
         if not 1 <= end - first <= MAX_CUE_TOKENS:
             raise ValueError(f"The cue {cue!r} must have from 1 to {MAX_CUE_TOKENS} tokens.")
@@ -69,5 +69,5 @@ def build_scanner(*language_files: Path) -> Scanner:
 
 @cache
 def english_scanner() -> Scanner:
-    """The scanner of new models, of the papers' estimators and of the report's themes."""
+    """The scanner of the bundled model's recipe, of the papers' estimators and of the report's themes."""
     return build_scanner(language_file("en"))

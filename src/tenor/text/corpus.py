@@ -16,13 +16,14 @@ from tenor.text.spans import to_spans
 
 
 class Corpus(NamedTuple):
-    """Text i holds the clauses from `texts[i]` up to `texts[i + 1]`, and likewise clauses hold tokens.
+    """Text i holds the clauses from `text_bounds[i]` up to `text_bounds[i + 1]`.
 
-    Empty tokens stand before the first and after the last, for kernels that read several at once.
+    Clauses hold tokens likewise. Empty tokens stand before the first and after the last, for kernels
+    that read several at once.
     """
 
-    texts: Array  # int64, one more than there are texts
-    clauses: Array  # int64, one more than there are clauses
+    text_bounds: Array  # int64, one more than there are texts
+    clause_bounds: Array  # int64, one more than there are clauses
     links: Array  # uint8 per clause
     hashes: Array  # int64 per token
     kinds: Array  # uint8 per token
@@ -44,8 +45,8 @@ def _scan_all(addresses: Array, sizes: Array, scanner: Scanner, scan: Scan, corp
                 token += 1
             corpus.links[clause] = scan.clauses.links[found]
             clause += 1
-            corpus.clauses[clause] = token
-        corpus.texts[row + 1] = clause
+            corpus.clause_bounds[clause] = token
+        corpus.text_bounds[row + 1] = clause
 
 
 def _empty(texts: int, clauses: int, tokens: int) -> Corpus:
@@ -70,12 +71,12 @@ def scan_corpus(texts: Any, scanner: Scanner) -> Corpus:
         _scan_all(
             batch.addresses, sizes, scanner, by_reference(new_scan(int(sizes.max()))), by_reference(part)
         )
-        clauses = part.texts[-1]
-        tokens = part.clauses[clauses]
+        clauses = part.text_bounds[-1]
+        tokens = part.clause_bounds[clauses]
         parts.append(
             Corpus(
-                part.texts[1:] + clauses_before,
-                part.clauses[1 : clauses + 1] + tokens_before,
+                part.text_bounds[1:] + clauses_before,
+                part.clause_bounds[1 : clauses + 1] + tokens_before,
                 part.links[:clauses].copy(),
                 *(column[:tokens].copy() for column in part[3:]),
             )

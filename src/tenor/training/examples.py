@@ -39,10 +39,10 @@ def prepare(
     scanner: Scanner,
 ) -> Examples:
     corpus = scan_corpus(texts, scanner)
-    clause_starts = corpus.starts[corpus.clauses[:-1]]
+    clause_starts = corpus.starts[corpus.clause_bounds[:-1]]
     clause_labels = np.full(len(corpus.links), UNLABELLED, np.int8)
     for row, start, end, label in sentences:
-        low, high = corpus.texts[row : row + 2]
+        low, high = corpus.text_bounds[row : row + 2]
         first, stop = low + np.searchsorted(clause_starts[low:high], (start, end))
         if label == NEUTRAL:
             clause_labels[first:stop] = label

@@ -17,7 +17,7 @@ def group_copies(texts: Sequence[str], scanner: Scanner) -> Array:
     for batch in batches(texts):
         corpus = scan_corpus(batch, scanner)
         running = np.cumsum(corpus.hashes * (corpus.kinds <= kinds.CONTRAST))
-        sums.append(np.diff(running[corpus.clauses[corpus.texts] - 1]))
+        sums.append(np.diff(running[corpus.clause_bounds[corpus.text_bounds] - 1]))
     return np.unique(np.concatenate(sums), return_inverse=True)[1]
 
 

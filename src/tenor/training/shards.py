@@ -47,7 +47,7 @@ class ShardedExamples(NamedTuple):
 def _examples(rows: Rows, scanner: Scanner) -> Examples:
     corpus, neutral = scan_corpus(rows.texts.tolist(), scanner), rows.labels == NEUTRAL
     # A review without an opinion has none in any clause.
-    clause_labels = np.where(neutral, NEUTRAL, UNLABELLED).astype(np.int8).repeat(np.diff(corpus.texts))
+    clause_labels = np.where(neutral, NEUTRAL, UNLABELLED).astype(np.int8).repeat(np.diff(corpus.text_bounds))
     return Examples(
         corpus, np.where(neutral, UNLABELLED, rows.labels).astype(np.int8), rows.weights, clause_labels
     )

@@ -158,14 +158,15 @@ def train_model(texts: list[str], labels: Labels, settings: Settings, progress: 
     unusable = dict(Counter(reasons[reasons != ""].tolist()))
     order = np.random.default_rng(seed).permutation(np.flatnonzero(reasons == ""))
     usable, codes = np.array(texts, object)[order], labels.codes[order]
-    groups = group_copies(usable.tolist(), cascade_of(base).scanner)
+    start = cascade_of(base)
+    groups = group_copies(usable.tolist(), start.scanner)
     _check_sides(codes, groups, unusable)
     rows = Rows(usable, codes, _weights(codes, settings.balance), groups)
 
     foreign = bool((notes[order] == "unknown_language").mean() > 0.5)
     is_from_scratch = settings.from_scratch or foreign
-    learn = partial(from_scratch if is_from_scratch else partial(finetune, cascade_of(base)), seed=seed)
-    cascade, figures = _fit(rows, learn, base, seed, threads, progress)
+    learn = partial(from_scratch, start.scanner) if is_from_scratch else partial(finetune, start)
+    cascade, figures = _fit(rows, partial(learn, seed=seed), base, seed, threads, progress)
     card = {
         "name": settings.name,
         "version": "1",

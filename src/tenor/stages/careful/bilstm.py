@@ -3,7 +3,8 @@
     i, f, o = sigmoid(W x + U h + b)      g = tanh(W x + U h + b)      c = f c + i g      h = o tanh(c)
 
 Since sigmoid(2x) = (1 + tanh(x)) / 2, the weights of i, f and o are halved on loading, and all four gates go
-through one tanh. Matrix products are in 16-bit fixed point, and the rest is in float32.
+through one tanh. Matrix products are in 16-bit fixed point, and the rest is in float32. A value
+in fixed point is multiplied by ONE: that is everything in int16, and h in the carries and on the tape.
 """
 
 from typing import NamedTuple
@@ -12,15 +13,16 @@ import numpy as np
 
 from tenor._jit.decorators import inlined, jit_internal, kernel
 from tenor._jit.float32x16 import LANES, Float32x16, load, maximum, minimum, store
-from tenor._jit.matvec import LARGEST, ONE, WIDE, aligned, matvec_wide, pack, padded, round_up
+from tenor._jit.matvec import LARGEST, ONE, WIDE, empty_aligned, matvec_wide, pack, padded, round_up
 from tenor._jit.references import by_reference
 from tenor._jit.simd import prefetch, to_int64
 from tenor._utils.arrays import Array, read_only
 from tenor.stages.careful.weights import EMBEDDING_ONE, EncoderWeights, NetworkConfig
 
 FORWARD, BACKWARD = range(2)
-INPUT_GATE, FORGET_GATE, CANDIDATE, OUTPUT_GATE, CELL, HIDDEN = range(6)
 GATES = 4
+INPUT_GATE, FORGET_GATE, CANDIDATE, OUTPUT_GATE = range(GATES)
+CELL, HIDDEN = GATES, GATES + 1  # they follow the gates in a row of the tape
 # A longer passage is encoded a window at a time, which bounds the memory for its states.
 WINDOW_TOKENS = 8192
 # For this many of the commonest words, W x + b is worked out once, on loading.
@@ -65,13 +67,13 @@ def pad_gates(array: Array, units: int) -> Array:
 def new_lstm_buffers(encoder: Encoder, max_tokens: int, taped: bool = False) -> LstmBuffers:
     units = encoder.units
     return LstmBuffers(
-        states=aligned((WINDOW_TOKENS, 2 * units), np.float32),
-        carries=aligned((max_tokens // WINDOW_TOKENS + 3, 2, 2 * units), np.float32),
-        gates=aligned(GATES * units, np.float32),
-        projection=aligned(GATES * units, np.int16),
-        embedding=aligned(encoder.embeddings.shape[1], np.int16),
-        hidden=aligned(units, np.int16),
-        tape=aligned((max_tokens if taped else 0, 2, (HIDDEN + 1) * units), np.float32),
+        states=empty_aligned((WINDOW_TOKENS, 2 * units), np.float32),
+        carries=empty_aligned((max_tokens // WINDOW_TOKENS + 3, 2, 2 * units), np.float32),
+        gates=empty_aligned(GATES * units, np.float32),
+        projection=empty_aligned(GATES * units, np.int16),
+        embedding=empty_aligned(encoder.embeddings.shape[1], np.int16),
+        hidden=empty_aligned(units, np.int16),
+        tape=empty_aligned((max_tokens if taped else 0, 2, (HIDDEN + 1) * units), np.float32),
     )
 
 
@@ -89,9 +91,11 @@ def fast_tanh(values: Float32x16) -> Float32x16:
 
 
 @jit_internal
-def _project(encoder: Encoder, row: int, direction: int, buffers: LstmBuffers, projection: Array) -> None:
-    """W x + b, for the word with this row of the embeddings."""
-    embedding, biases = encoder.embeddings[row], encoder.gate_biases[direction]
+def _project(
+    encoder: Encoder, token_id: int, direction: int, buffers: LstmBuffers, projection: Array
+) -> None:
+    """W x + b, for one word."""
+    embedding, biases = encoder.embeddings[token_id], encoder.gate_biases[direction]
     for at in range(0, len(embedding), LANES):
         store(buffers.embedding, at, load(embedding, at) * (ONE / EMBEDDING_ONE))
     matvec_wide(encoder.input_weights[direction], buffers.embedding, buffers.gates)
@@ -101,9 +105,9 @@ def _project(encoder: Encoder, row: int, direction: int, buffers: LstmBuffers, p
 
 @kernel
 def _project_common_words(encoder: Encoder, buffers: LstmBuffers) -> None:
-    for row in range(len(encoder.input_projections)):
+    for token_id in range(len(encoder.input_projections)):
         for direction in range(2):
-            _project(encoder, row, direction, buffers, encoder.input_projections[row, direction])
+            _project(encoder, token_id, direction, buffers, encoder.input_projections[token_id, direction])
 
 
 def build_encoder(config: NetworkConfig, weights: EncoderWeights) -> Encoder:
@@ -111,7 +115,7 @@ def build_encoder(config: NetworkConfig, weights: EncoderWeights) -> Encoder:
     halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units)
     encoder = Encoder(
         embeddings=read_only(padded(weights.embeddings, embedding_size)),
-        input_projections=aligned(
+        input_projections=empty_aligned(
             (min(_PROJECTED_WORDS, len(weights.embeddings)), 2, GATES * units), np.int16
         ),
         input_weights=pack(pad_gates(weights.input_weights, units) * halves[:, None], WIDE),
@@ -156,7 +160,13 @@ def _record(tape: Array, gates: Array, cell: Array, hidden: Array) -> None:
 
 @jit_internal
 def _run_lstm(
-    encoder: Encoder, rows: Array, start: int, stop: int, window: int, direction: int, buffers: LstmBuffers
+    encoder: Encoder,
+    token_ids: Array,
+    start: int,
+    stop: int,
+    window: int,
+    direction: int,
+    buffers: LstmBuffers,
 ) -> None:
     """One direction over one window of a passage. It leaves the carry for that direction's next window."""
     first = start + window * WINDOW_TOKENS
@@ -167,21 +177,22 @@ def _run_lstm(
     for unit in range(0, units, LANES):
         store(carry, unit, load(entering, unit))
         store(hidden, unit, load(entering, units + unit))
+    cell = carry[:units]  # c is updated where the next window will find it
 
     while first <= token <= last:
-        row, next_row = to_int64(rows[token]), rows[min(max(token + step, first), last)]
-        if next_row < len(projections):
+        token_id, next_id = to_int64(token_ids[token]), token_ids[min(max(token + step, first), last)]
+        if next_id < len(projections):
             for at in range(0, GATES * units, _CACHE_LINE):
-                prefetch(projections[next_row, direction], at)
-        if row < len(projections):
-            projection = projections[row, direction]
+                prefetch(projections[next_id, direction], at)
+        if token_id < len(projections):
+            projection = projections[token_id, direction]
         else:
             projection = buffers.projection
-            _project(encoder, row, direction, buffers, projection)
+            _project(encoder, token_id, direction, buffers, projection)
         state = buffers.states[token - first, direction * units :]
-        _lstm_step(encoder.recurrent_weights[direction], projection, buffers.gates, hidden, carry, state)
+        _lstm_step(encoder.recurrent_weights[direction], projection, buffers.gates, hidden, cell, state)
         if len(buffers.tape):
-            _record(buffers.tape[token, direction], buffers.gates, carry, hidden)
+            _record(buffers.tape[token, direction], buffers.gates, cell, hidden)
         token += step
 
     for unit in range(0, units, LANES):
@@ -190,11 +201,11 @@ def _run_lstm(
 
 @inlined
 def encode_window(
-    encoder: Encoder, rows: Array, start: int, stop: int, window: int, buffers: LstmBuffers
+    encoder: Encoder, token_ids: Array, start: int, stop: int, window: int, buffers: LstmBuffers
 ) -> None:
     """Fill `buffers.states` for one window of the passage that has the tokens from `start` up to `stop`.
 
-    `rows` has each token's row of the embeddings. A passage's windows must be taken in order, from 0. Nearly
+    A passage's windows must be taken in order, from 0. Nearly
     every passage has only one.
     """
     if window == 0:
@@ -203,6 +214,6 @@ def encode_window(
             store(buffers.carries[1, FORWARD], at, 0)
             store(buffers.carries[1 + last_window, BACKWARD], at, 0)
         for later in range(last_window, 0, -1):  # only for the carries
-            _run_lstm(encoder, rows, start, stop, later, BACKWARD, buffers)
-    _run_lstm(encoder, rows, start, stop, window, FORWARD, buffers)
-    _run_lstm(encoder, rows, start, stop, window, BACKWARD, buffers)
+            _run_lstm(encoder, token_ids, start, stop, later, BACKWARD, buffers)
+    _run_lstm(encoder, token_ids, start, stop, window, FORWARD, buffers)
+    _run_lstm(encoder, token_ids, start, stop, window, BACKWARD, buffers)

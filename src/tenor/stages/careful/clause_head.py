@@ -11,7 +11,7 @@ from tenor._jit.matvec import (
     NARROW,
     ONE,
     WIDE,
-    aligned,
+    empty_aligned,
     matvec_narrow,
     matvec_wide,
     pack,
@@ -62,10 +62,10 @@ def pack_clause_head(config: NetworkConfig, weights: ClauseHeadWeights) -> Claus
 def new_clause_buffers(units: int, head: ClauseHeadWeights, taped_clauses: int = 0) -> ClauseBuffers:
     hidden_units = len(head.hidden_biases)
     return ClauseBuffers(
-        pooled=aligned((2, 2 * units), np.float32),
-        activations=aligned(max(4 * units, hidden_units), np.int16),
-        sums=aligned(hidden_units, np.float32),
-        tape=aligned((taped_clauses, hidden_units), np.int16),
+        pooled=empty_aligned((2, 2 * units), np.float32),
+        activations=empty_aligned(max(4 * units, hidden_units), np.int16),
+        sums=empty_aligned(hidden_units, np.float32),
+        tape=empty_aligned((taped_clauses, hidden_units), np.int16),
     )
 
 

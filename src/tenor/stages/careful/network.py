@@ -53,7 +53,7 @@ def new_network_buffers(network: Network, max_tokens: int, taped: bool = False) 
 @jit_shared
 def encode_clauses(
     network: Network,
-    rows: Array,
+    token_ids: Array,
     bounds: Array,
     links: Array,
     count: int,
@@ -62,8 +62,8 @@ def encode_clauses(
 ) -> None:
     """Fill a row of `outputs` for each of a review's `count` clauses.
 
-    `rows` has each token's row of the embeddings, and clause i has the tokens from `bounds[i]` up to
-    `bounds[i + 1]`.
+    Clause i has the `token_ids` from `bounds[i]` up to `bounds[i + 1]`. A head that reads token states does
+    so in the inner loop, since the next window overwrites them.
     """
     first, pooled = 0, buffers.clause.pooled
     while first < count:
@@ -75,7 +75,7 @@ def encode_clauses(
             while token < bounds[clause + 1]:  # once, unless the clause crosses into another window
                 window, index = divmod(token - start, WINDOW_TOKENS)
                 if index == 0:
-                    encode_window(network.encoder, rows, start, stop, window, buffers.lstm)
+                    encode_window(network.encoder, token_ids, start, stop, window, buffers.lstm)
                 size = min(bounds[clause + 1] - token, WINDOW_TOKENS - index)
                 pool_states(buffers.lstm.states, index, index + size, pooled)
                 token += size

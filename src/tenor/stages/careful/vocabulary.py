@@ -1,6 +1,7 @@
-"""The table from a word's hash to its row of embeddings. Likely misspellings share their word's row.
+"""The table from a word's hash to its token id, which is its row of the embeddings.
 
-A slot holds the top of a hash over a flag and a row. A hash lies in one bucket, which is one cache line.
+Likely misspellings share their word's id. A slot holds the top of a hash over a flag and an id. A hash lies
+in one bucket, which is one cache line.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from tenor._utils.arrays import Array
 
 BUCKET = 8
 MISSPELLING = 1 << 19
-ROW, _HASH = MISSPELLING - 1, -2 * MISSPELLING
+TOKEN_ID, _HASH = MISSPELLING - 1, -2 * MISSPELLING
 UNKNOWN = 0
 
 
@@ -30,8 +31,8 @@ def _find(table: Array, token_hash: int) -> int:
 
 
 @inlined
-def find_row(table: Array, token_hash: int) -> int:
-    return _find(table, token_hash) & ROW
+def find_token_id(table: Array, token_hash: int) -> int:
+    return _find(table, token_hash) & TOKEN_ID
 
 
 @inlined
@@ -40,24 +41,24 @@ def is_misspelling(table: Array, token_hash: int) -> bool:
 
 
 @kernel
-def fill_table(table: Array, hashes: Array, rows: Array) -> None:
+def fill_table(table: Array, hashes: Array, token_ids: Array) -> None:
     """Earlier hashes win a full bucket, and are found sooner."""
     for index in range(len(hashes)):
         token_hash, first = hashes[index], _bucket(table, hashes[index])
         for slot in range(first, first + BUCKET):
             if table[slot] == 0:
-                table[slot] = token_hash & _HASH | rows[index]
+                table[slot] = token_hash & _HASH | token_ids[index]
             if (table[slot] ^ token_hash) & _HASH == 0:
                 break
 
 
 @kernel
-def _find_rows(table: Array, hashes: Array, rows: Array) -> None:
+def _fill_token_ids(table: Array, hashes: Array, token_ids: Array) -> None:
     for index in range(len(hashes)):
-        rows[index] = find_row(table, hashes[index])
+        token_ids[index] = find_token_id(table, hashes[index])
 
 
-def rows_of(table: Array, hashes: Array) -> Array:
-    rows = np.empty(len(hashes), np.int32)
-    _find_rows(table, hashes, rows)
-    return rows
+def token_ids_of(table: Array, hashes: Array) -> Array:
+    token_ids = np.empty(len(hashes), np.int32)
+    _fill_token_ids(table, hashes, token_ids)
+    return token_ids

@@ -8,7 +8,7 @@ from tenor._jit.matvec import LARGEST
 from tenor._utils.arrays import Array
 from tenor.crf.hcrf import TRANSITIONS_SHAPE, are_transitions
 from tenor.stages.careful.features import ClauseOutput, SentenceFeature, StackingFeature
-from tenor.stages.careful.vocabulary import BUCKET, ROW
+from tenor.stages.careful.vocabulary import BUCKET, TOKEN_ID
 from tenor.stages.heads import CAREFUL_HEAD_SHAPE, is_review_head
 
 # An embedding is stored in int8, as multiples of 1 / EMBEDDING_ONE.
@@ -88,7 +88,7 @@ class CarefulStage(NamedTuple):
             or len(vocabulary) < BUCKET
             or len(vocabulary).bit_count() != 1
             or embeddings.shape[1:] != (self.config.embedding_size,)
-            or (vocabulary & ROW).max() >= len(embeddings)
+            or (vocabulary & TOKEN_ID).max() >= len(embeddings)
         ):
             raise ValueError("its table of embeddings is malformed")
         network = [*lstm, *self.clause_head]

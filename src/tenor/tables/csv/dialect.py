@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tenor.errors import TableError
+from tenor.tables.csv.rulers import is_ruler
 from tenor.tables.header import SAMPLE_ROWS, TOP_ROWS, Header, find_header
 from tenor.tables.rows import cells_over_numbers, extent
 from tenor.tables.stream import MAX_COLUMNS, MAX_HEADER_ROW, MAX_ROW_BYTES, ReadOptions
@@ -38,7 +39,7 @@ def _try(
     stream, rows, ends = io.StringIO(text, newline=""), [], [0]
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=spaced)
     for row in islice(reader, top_rows + (options.header_row or 0)):
-        rows.append(row[: MAX_COLUMNS + 1])
+        rows.append([] if delimiter != NO_DELIMITER and is_ruler(row) else row[: MAX_COLUMNS + 1])
         ends.append(stream.tell())
     header = find_header(rows, options)
     names, data = header.names, [row for row in rows[header.data_start :][:SAMPLE_ROWS] if extent(row)]

@@ -23,6 +23,7 @@ from tenor._utils.arrow import flags_of, number_array, strings
 from tenor.errors import TableError
 from tenor.tables.csv.dialect import SAMPLE_BYTES, Layout
 from tenor.tables.csv.kernels import sound_rows
+from tenor.tables.csv.rulers import without_footer, without_ruler
 from tenor.tables.csv.short_rows import ShortRows
 from tenor.tables.encoding import count_byte, count_lines
 from tenor.tables.header import check_order, describe_or_ask
@@ -199,6 +200,9 @@ def _batches(
             data, following = data + (following or b""), next(chunks, None)
             if following is None:
                 data = data.rstrip(b"\r\n")
+                if parser.width > 1 and len(table := without_footer(data)) < len(data):
+                    status.notes.append("Left out the ruler or the count of rows under the table.")
+                    data = table
                 data += b"\n" if data else b""
             elif data.endswith(b"\r") or len(data) < 2 * left_over:  # half a line end, or a long row
                 continue
@@ -227,6 +231,8 @@ def read_delimited(
     if layout.data_start > SAMPLE_BYTES - 4:
         raise TableError("The header is over 256 kB. If the first row is data, give --header-row 0.")
     status.notes += describe_or_ask(header, layout.rows, options)
-    parser = _Parser(layout, 1 + count_lines(start[: layout.data_start]), status)
-    batches = _batches(start[layout.data_start :], chunks, parser, status)
+    data = start[layout.data_start :]
+    data = without_ruler(data) if len(header.names) > 1 else data
+    parser = _Parser(layout, 1 + count_lines(start, len(start) - len(data)), status)
+    batches = _batches(data, chunks, parser, status)
     return TableStream(string_schema(header.names), batches, questions=header.questions)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tenor._jit.decorators import inlined, jit_internal
 from tenor._jit.float32x16 import LANES, cumulative_max, equal, full, last_lane, load, maximum, store
-from tenor._jit.matvec import NARROW, ONE, aligned, matvec_narrow, pack, padded, round_up
+from tenor._jit.matvec import NARROW, ONE, empty_aligned, matvec_narrow, pack, padded, round_up
 from tenor._utils.arrays import Array
 from tenor.stages.careful.bilstm import (
     CANDIDATE,
@@ -55,14 +55,14 @@ def new_backward(stage: CarefulStage, tokens: int) -> Backward:
         config=config,
         lstm_weights=pack(pad_gates(np.concatenate(weights, axis=2), units).swapaxes(1, 2), NARROW),
         clause_head=pad_clause_head(config, stage.clause_head),
-        d_outputs=aligned((tokens, len(ClauseOutput)), np.float32),
-        d_embeddings=aligned((tokens, embedding_size), np.float32),
-        d_pooled=aligned(4 * units, np.float32),
-        d_states=aligned((2, tokens, units), np.float32),
-        d_cell=aligned(units, np.float32),
-        d_gates=aligned(GATES * units, np.float32),
-        d_gates_fixed=aligned(GATES * units, np.int16),
-        d_inputs=aligned(round_up(units + embedding_size, NARROW), np.float32),
+        d_outputs=empty_aligned((tokens, len(ClauseOutput)), np.float32),
+        d_embeddings=empty_aligned((tokens, embedding_size), np.float32),
+        d_pooled=empty_aligned(4 * units, np.float32),
+        d_states=empty_aligned((2, tokens, units), np.float32),
+        d_cell=empty_aligned(units, np.float32),
+        d_gates=empty_aligned(GATES * units, np.float32),
+        d_gates_fixed=empty_aligned(GATES * units, np.int16),
+        d_inputs=empty_aligned(round_up(units + embedding_size, NARROW), np.float32),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
 from tenor._jit.float32x16 import LANES, load, store
-from tenor._jit.matvec import aligned, padded
+from tenor._jit.matvec import empty_aligned, padded
 from tenor._jit.references import by_reference
 from tenor._utils.arrays import Array, read_only
 from tenor._utils.parallel import checkpoint
@@ -21,7 +21,7 @@ from tenor.stages.careful.network import (
     encode_clauses,
     new_network_buffers,
 )
-from tenor.stages.careful.vocabulary import ROW, UNKNOWN, fill_table, rows_of
+from tenor.stages.careful.vocabulary import TOKEN_ID, UNKNOWN, fill_table, token_ids_of
 from tenor.stages.careful.weights import (
     EMBEDDING_ONE,
     CarefulHeads,
@@ -59,7 +59,7 @@ class _Embeddings(NamedTuple):
     vectors: Array  # float32
     accumulators: Array  # AdaGrad's, one a word
     dropout_masks: Array
-    corpus_rows: Array  # each token's word
+    corpus_ids: Array  # each token's word
     # For each token of the review at hand: its word, or UNKNOWN where that is dropped, and its mask.
     words: Array
     masks: Array
@@ -70,7 +70,7 @@ class Step(NamedTuple):
 
     network: Network
     inputs: Array
-    rows: Array
+    token_ids: Array
     bounds: Array
     buffers: NetworkBuffers
     outputs: Array
@@ -86,22 +86,20 @@ def new_step(stage: CarefulStage, tokens: int) -> Step:
     return Step(
         network=network._replace(encoder=network.encoder._replace(embeddings=read_only(inputs))),
         inputs=inputs,
-        rows=np.arange(tokens, dtype=np.int32),
+        token_ids=np.arange(tokens, dtype=np.int32),
         bounds=np.zeros(tokens + 1, np.int64),
         buffers=new_network_buffers(network, tokens, taped=True),
-        outputs=aligned((tokens, len(ClauseOutput)), np.float32),
+        outputs=empty_aligned((tokens, len(ClauseOutput)), np.float32),
         crf=new_gradient_buffers(tokens),
         backward=new_backward(stage, tokens),
     )
 
 
 @inlined
-def _embed(
-    corpus_rows: Array, seed: int, word_dropout: float, embeddings: _Embeddings, inputs: Array
-) -> None:
+def _embed(corpus_ids: Array, seed: int, word_dropout: float, embeddings: _Embeddings, inputs: Array) -> None:
     """Fill `inputs` with one review's embeddings, under both kinds of dropout."""
-    for token in range(len(corpus_rows)):
-        seed, word = next_random(seed), corpus_rows[token]
+    for token in range(len(corpus_ids)):
+        seed, word = next_random(seed), corpus_ids[token]
         is_dropped = word > _NEVER_DROPPED and seed >> 32 & 255 < 256 * word_dropout
         embeddings.words[token] = UNKNOWN if is_dropped else word
         embeddings.masks[token] = seed >> 40 & _DROPOUT_MASKS - 1
@@ -143,14 +141,14 @@ def _train_steps(
     corpus, bounds, back = examples.corpus, step.bounds, step.backward
     for index in range(first_step, min(first_step + _STEPS_PER_CALL, len(order))):
         row = order[index]
-        first, end = corpus.texts[row], corpus.texts[row + 1]
+        first, end = corpus.text_bounds[row], corpus.text_bounds[row + 1]
         count, links, outputs = end - first, corpus.links[first:end], step.outputs[: end - first]
         for clause in range(count + 1):
-            bounds[clause] = corpus.clauses[first + clause] - corpus.clauses[first]
-        corpus_rows = embeddings.corpus_rows[corpus.clauses[first] : corpus.clauses[end]]
-        _embed(corpus_rows, seeds[index], config.word_dropout, embeddings, step.inputs)
+            bounds[clause] = corpus.clause_bounds[first + clause] - corpus.clause_bounds[first]
+        corpus_ids = embeddings.corpus_ids[corpus.clause_bounds[first] : corpus.clause_bounds[end]]
+        _embed(corpus_ids, seeds[index], config.word_dropout, embeddings, step.inputs)
 
-        encode_clauses(step.network, step.rows, bounds, links, count, step.buffers, outputs)
+        encode_clauses(step.network, step.token_ids, bounds, links, count, step.buffers, outputs)
         logit, mixed_logit = review_logits(outputs, links, heads.transitions, heads.position_bias, step.crf)
 
         label, weight = examples.labels[row], examples.weights[row]
@@ -161,7 +159,7 @@ def _train_steps(
         backpropagate(back, bounds, links, count, step.buffers)
 
         learning_rate = config.learning_rate * (1 - index / len(order))
-        for token in range(len(corpus_rows)):
+        for token in range(len(corpus_ids)):
             word, mask = embeddings.words[token], embeddings.dropout_masks[embeddings.masks[token]]
             accumulator = embeddings.accumulators[word:]
             adagrad_step(embeddings.vectors[word], mask, back.d_embeddings[token], accumulator, learning_rate)
@@ -170,8 +168,8 @@ def _train_steps(
 def _with_new_words(encoder: EncoderWeights, corpus: Corpus) -> EncoderWeights:
     """Each starts as a copy of the unknown word."""
     hashes, counts = word_counts(corpus)
-    is_new = (rows_of(encoder.vocabulary, hashes) == UNKNOWN) & (counts >= _MIN_USES)
-    room = min(_MAX_NEW_WORDS, ROW - len(encoder.embeddings))
+    is_new = (token_ids_of(encoder.vocabulary, hashes) == UNKNOWN) & (counts >= _MIN_USES)
+    room = min(_MAX_NEW_WORDS, TOKEN_ID - len(encoder.embeddings))
     hashes = hashes[is_new][np.argsort(-counts[is_new], kind="stable")][:room]
     vocabulary = encoder.vocabulary.copy()
     fill_table(vocabulary, hashes, len(encoder.embeddings) + np.arange(len(hashes)))
@@ -188,11 +186,11 @@ def finetune_careful(base: CarefulStage, examples: Examples, seed: int) -> Caref
         accumulators=np.full(len(encoder.embeddings), config.initial_accumulator, np.float32),
         dropout_masks=(random.random((_DROPOUT_MASKS, padded_size)) > config.dropout)
         / np.float32(1 - config.dropout),
-        corpus_rows=rows_of(encoder.vocabulary, corpus.hashes),
+        corpus_ids=token_ids_of(encoder.vocabulary, corpus.hashes),
         words=np.empty(_MAX_REVIEW_TOKENS, np.int64),
         masks=np.empty(_MAX_REVIEW_TOKENS, np.int64),
     )
-    sizes = np.diff(corpus.clauses[corpus.texts])
+    sizes = np.diff(corpus.clause_bounds[corpus.text_bounds])
     usable = np.flatnonzero((sizes > 0) & (sizes <= _MAX_REVIEW_TOKENS))
     order = np.concatenate([random.permutation(usable) for _ in range(config.epochs)])
     order = order[sizes[order].cumsum() <= _MAX_TRAINING_TOKENS]

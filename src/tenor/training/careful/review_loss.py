@@ -9,7 +9,7 @@ import math
 from tenor._jit.decorators import inlined
 from tenor._utils.arrays import Array
 from tenor.stages.careful.features import ClauseOutput
-from tenor.stages.careful.review_head import attention, attention_pool
+from tenor.stages.careful.review_logit import attention, attention_pool
 from tenor.training.hcrf_loss import GradientBuffers, crf_logit_gradient
 
 
@@ -40,6 +40,7 @@ def review_logits_backward(
     pooled_logit, mixed_logit, total = attention_pool(position_bias, outputs, count)
     for clause in range(count):
         own, d_own = outputs[clause], d_outputs[clause]
+        d_own[:] = 0  # for any output that these logits do not use
         for score in range(3):
             d_own[score] = d_logit * (1 / math.sqrt(count)) * crf.d_scores[clause, score]
         weight = attention(position_bias, outputs, clause, count) / total

@@ -4,7 +4,7 @@ import numpy as np
 
 from tenor.cascade.cascade import Cascade
 from tenor.stages.heads import FAST_HEAD_SHAPE, MARGIN_ROW, MIXED_ROW, NEUTRAL_ROW, HeadFeature
-from tenor.text.build import english_scanner
+from tenor.text.scanner import Scanner
 from tenor.training.fast.fit import fit_fast_stage
 from tenor.training.fast.language_id import word_counts
 from tenor.training.fast.sgd import SgdConfig
@@ -30,8 +30,7 @@ def _sgd_config(tokens: int) -> SgdConfig:
     )
 
 
-def from_scratch(rows: Rows, seed: int, threads: int) -> Cascade:
-    scanner = english_scanner()
+def from_scratch(scanner: Scanner, rows: Rows, seed: int, threads: int) -> Cascade:
     examples = shard_examples(rows, scanner)
     slots = min(1 << len(examples.sample.corpus.hashes).bit_length() + 3, _MAX_SLOTS)
     # A few thousand rows show only part of a language, so every known word counts fully for it.

@@ -139,7 +139,7 @@ def _epoch(
     corpus = examples.corpus
     for step in range(len(order)):
         row, seed = order[step], seeds[step]
-        first, end = corpus.texts[row], corpus.texts[row + 1]
+        first, end = corpus.text_bounds[row], corpus.text_bounds[row + 1]
         labelled = False
         for clause in range(first, end):
             labelled |= examples.clause_labels[clause] != UNLABELLED
@@ -148,7 +148,7 @@ def _epoch(
         if not labelled and seed & 255 < 256 * config.excerpt_rate:
             first += shift_right(seed, 32) % (end - first)
             end = min(end, first + 1 + (seed >> 8 & 255) % 3)
-        bounds, links = corpus.clauses[first : end + 1], corpus.links[first:end]
+        bounds, links = corpus.clause_bounds[first : end + 1], corpus.links[first:end]
         _sum_clauses(bounds, feature_ids, config.dropout, seed, state, gradients)
         given = examples.clause_labels[first:end]
         # For a mixed review, either side will do.
@@ -180,7 +180,10 @@ def _run(
     for step, (first_decay, last_decay) in enumerate(pairwise(bounds)):
         examples, feature_ids = shards[step % len(shards)]()
         corpus, rows = examples.corpus, len(examples.labels)
-        clauses, tokens = np.diff(corpus.texts).max(), np.diff(corpus.clauses[corpus.texts]).max()
+        clauses, tokens = (
+            np.diff(corpus.text_bounds).max(),
+            np.diff(corpus.clause_bounds[corpus.text_bounds]).max(),
+        )
         kept, kept_ends = np.empty(3 * tokens + 1, np.int32), np.zeros(clauses + 1, np.int64)
         state = _State(features, transitions, transition_accumulators, kept, kept_ends)
         seeds, decays = random.integers(1 << 63, size=rows), np.linspace(first_decay, last_decay, rows)

@@ -37,27 +37,27 @@ def _list_features(corpus: Corpus, row: int, id_table: Array, features: Array) -
 
     Returns the text's first token and how many it has.
     """
-    offset, sentence_start = corpus.clauses[corpus.texts[row]], 0
-    for clause in range(corpus.texts[row], corpus.texts[row + 1]):
-        first, end = corpus.clauses[clause], corpus.clauses[clause + 1]
+    offset, sentence_start = corpus.clause_bounds[corpus.text_bounds[row]], 0
+    for clause in range(corpus.text_bounds[row], corpus.text_bounds[row + 1]):
+        first, end = corpus.clause_bounds[clause], corpus.clause_bounds[clause + 1]
         if corpus.links[clause] != SAME_SENTENCE:
             sentence_start = first
         for at in range(first, end, LANES):
             hashes = ngram_hashes(corpus.hashes, corpus.negated, at, sentence_start, end)
             for order, vector in enumerate(find(id_table, hashes) if len(id_table) else hashes):
                 store_vector(features[order], at - offset, vector)
-    return offset, corpus.clauses[corpus.texts[row + 1]] - offset
+    return offset, corpus.clause_bounds[corpus.text_bounds[row + 1]] - offset
 
 
 def _scratch(corpus: Corpus) -> Array:
-    return np.empty((3, np.diff(corpus.clauses[corpus.texts]).max(initial=0) + LANES), np.int64)
+    return np.empty((3, np.diff(corpus.clause_bounds[corpus.text_bounds]).max(initial=0) + LANES), np.int64)
 
 
 @kernel
 def _collect(corpus: Corpus, part: int, parts: int, features: Array, found: Array) -> int:
     """List the occurrences of one of `parts` shares of the n-grams."""
     count = 0
-    for row in range(len(corpus.texts) - 1):
+    for row in range(len(corpus.text_bounds) - 1):
         for token in range(_list_features(corpus, row, found[:0], features)[1]):
             for order in range(3):
                 ngram_hash = features[order, token] & HASH_MASK
@@ -162,7 +162,7 @@ def look_up(hashes: Array, values: Array, wanted: Array) -> Array:
 
 @kernel
 def _fill_feature_ids(corpus: Corpus, id_table: Array, features: Array, feature_ids: Array) -> None:
-    for row in range(len(corpus.texts) - 1):
+    for row in range(len(corpus.text_bounds) - 1):
         offset, tokens = _list_features(corpus, row, id_table, features)
         for token in range(tokens):
             for order in range(3):
