@@ -4,6 +4,8 @@ import json
 import lzma
 import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -93,3 +95,10 @@ def test_a_topic_cache_is_used(tmp_path):
     topics = fit_cached(estimators.LDATopics(3, sweeps=20), toy_reviews(200)[0], tmp_path, sweeps.append)
     assert sweeps == []
     assert topics.transform(RECORDED["texts"]).tolist() == RECORDED["outputs"]["LDATopics"]["transform"]
+
+
+@pytest.mark.parametrize("name", ["TenorClassifier", "Model_calibrated"])
+def test_a_pickle_opens_in_a_process_that_has_not_imported_tenor(name):
+    script = "import pickle, sys; print(type(pickle.load(sys.stdin.buffer)).__name__)"
+    printed = subprocess.check_output([sys.executable, "-c", script], input=PICKLES[name])
+    assert printed.decode().strip() == name.partition("_")[0]

@@ -6,6 +6,7 @@ for Python, which can call it if it uses no vector operation.
 
 from collections.abc import Callable
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 import numba
@@ -13,6 +14,7 @@ from numba import types
 from numba.extending import lower_builtin
 
 from tenor._jit import compiler, linking
+from tenor._jit.cache import source_digest
 from tenor.errors import TenorError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,7 +22,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _RESULT_TYPES = {int: types.int64, float: types.float64, type(None): types.none}
 
 
+def _read_source_now(function: Function) -> None:
+    """Else an upgrade under a running process would have its old code cached under the new source's name."""
+    source_digest(Path(function.__code__.co_filename))
+
+
 def _kernel(function: Function, nogil: bool) -> Function:
+    _read_source_now(function)
     if not numba.config.DISABLE_JIT:
         return cast(Function, linking.new_dispatcher(function, nogil=nogil))
 
@@ -83,6 +91,7 @@ def jit_shared(function: Function) -> Function:
         linking.start_compiling(shared := linking.SharedFunction(function, signature))
         return compiler.declare_call(context, builder, shared, signature, values)
 
+    _read_source_now(function)
     compiler.define_typing(function, _result_type(get_type_hints(function)["return"]))
     lower_builtin(function, types.VarArg(types.Any))(call)
     return function

@@ -33,7 +33,7 @@ def round_up(size: int, multiple: int) -> int:
 
 def empty_aligned(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts a cache line. Loads that straddle two take twice as long."""
-    size = math.prod(np.atleast_1d(shape)) * np.dtype(dtype).itemsize
+    size = (shape if isinstance(shape, int) else math.prod(shape)) * np.dtype(dtype).itemsize
     room = np.empty(size + 64, np.uint8)
     array: Array = room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
     return array

@@ -19,6 +19,7 @@ from tenor._jit.pointers import array_at
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
 
 _I64 = ir.IntType(64)
+_known_types: dict[Any, Any] = {}
 
 
 class _ReferenceType(types.Type):  # type: ignore[misc]
@@ -29,14 +30,31 @@ class _ReferenceType(types.Type):  # type: ignore[misc]
         self.tuple_type = tuple_type
 
 
-def _words(value: Any) -> list[int]:
-    if isinstance(value, tuple):
-        return [word for field in value for word in _words(field)]
-    if isinstance(value, np.ndarray):
-        if not value.flags.c_contiguous:
+def _leaves(value: Any) -> list[Any]:
+    return [leaf for field in value for leaf in _leaves(field)] if isinstance(value, tuple) else [value]
+
+
+def _words(leaf: Any) -> tuple[int, ...]:
+    if isinstance(leaf, np.ndarray):
+        if not leaf.flags.c_contiguous:
             raise ValueError("An array that is passed by reference must be C-contiguous.")
-        return [value.ctypes.data, *value.shape]
-    return list(struct.unpack("q", struct.pack("d", value))) if isinstance(value, float) else [int(value)]
+        return leaf.ctypes.data, *leaf.shape
+    return struct.unpack("q", struct.pack("d", leaf)) if isinstance(leaf, float) else (int(leaf),)
+
+
+def _type_of(fields: Any, leaves: list[Any]) -> _ReferenceType:
+    """Numba's `typeof` would take longer than scoring the long text that new buffers are made for."""
+    key = (
+        type(fields),
+        *(
+            (leaf.dtype, leaf.ndim, leaf.flags.writeable) if isinstance(leaf, np.ndarray) else type(leaf)
+            for leaf in leaves
+        ),
+    )
+    if key not in _known_types:
+        _known_types[key] = _ReferenceType(numba.typeof(fields))
+    known: _ReferenceType = _known_types[key]
+    return known
 
 
 def _word_count(field_type: Any) -> int:
@@ -48,8 +66,9 @@ def _word_count(field_type: Any) -> int:
 class _Reference:
     def __init__(self, fields: Any) -> None:
         vars(self).update(fields._asdict())  # keeps the arrays alive, and lets Python read them too
-        self._fields, self._words = fields, np.array(_words(fields), np.int64)
-        self._address, self._numba_type_ = self._words.ctypes.data, _ReferenceType(numba.typeof(fields))
+        self._fields, leaves = fields, _leaves(fields)
+        self._words = np.array([word for leaf in leaves for word in _words(leaf)], np.int64)
+        self._address, self._numba_type_ = self._words.ctypes.data, _type_of(fields, leaves)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Reference, (self._fields,)

@@ -24,7 +24,7 @@ Mode = Literal["fast", "auto", "careful"]
 MODES = get_args(Mode)
 
 # Each thread keeps buffers for texts up to this size. Longer ones get their own, which are then freed.
-_USUAL_BYTES = 1 << 16
+_USUAL_BYTES = 1 << 18
 _NO_VOCABULARY = read_only(np.zeros(BUCKET, np.int64))
 
 
