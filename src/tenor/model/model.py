@@ -143,8 +143,10 @@ def predict_table(
     if deferrals and deferrals.second:  # it is called from this thread, in the rows' order
         tables = list(map(to_table, ordered_map(predict, batches(texts), workers)))
     else:
-        # Slower work is shared out in smaller batches.
-        size = BATCH_BYTES // 4 if workers > 1 and (sentences or mode != "fast") else BATCH_BYTES
+        # Batches are smaller where they are shared out, and larger where they take little time.
+        size = BATCH_BYTES // 4 if workers > 1 else BATCH_BYTES
+        if mode == "fast" and not sentences:
+            size *= 4
         tables = list(ordered_map(lambda batch: to_table(predict(batch)), batches(texts, size), workers))
     if sentences:
         return joined_sentences(tables)
