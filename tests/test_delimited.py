@@ -306,3 +306,8 @@ def test_a_console_s_rulers_and_count_are_not_rows(score, top, row, ruler, botto
     run = score(top + "\n".join(lines) + "\n" + bottom)
     assert run.column("sentiment") == ["positive", "negative", "negative"]
     assert [name.strip() for name in run.theirs[0] if name] == ["id", "review", "stars"]
+
+
+def test_a_review_that_starts_with_dashes_is_no_ruler(score):
+    review = "-" * 200_000 + " Terrible"
+    assert score(f"review,id\n{review},1\n{review},2\n").column("sentiment") == ["negative", "negative"]

@@ -2,7 +2,7 @@
 
 import re
 
-_RULER = r"[-+|=:,;\t ]*?---[-+|=:,;\t ]*+"
+_RULER = r"(?>[-+|=:,;\t ]*?---)[-+|=:,;\t ]*+"  # it never backtracks, which would be quadratic
 _ROW_COUNT = r"\(\d+ rows?(?: affected)?\)|\d+ rows? in set \([\d.]+ sec\)|\d+ rows selected\."
 _IS_RULER, _FIRST_LINE = re.compile(_RULER).fullmatch, re.compile(rf"{_RULER}\r?\n".encode()).match
 _IS_FOOTER = re.compile(rf"{_RULER}|{_ROW_COUNT}".encode()).fullmatch
