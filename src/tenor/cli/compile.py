@@ -12,11 +12,12 @@ from tenor.jobs.score_file import Tally, score_file
 from tenor.model.model import load
 from tenor.tables.open_output import OutputTarget
 from tenor.tables.stream import ReadOptions
-from tenor.text.build import english_scanner
 
 
 def compile_kernels() -> None:
     """Compile now all that scoring, reports and the server need, as when building a container image."""
+    from tenor.text.build import english_scanner  # it would add to every start
+
     if not is_writable():
         raise TenorError(
             "No folder can keep the compiled code. Set NUMBA_CACHE_DIR to one that can be written."

@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from tenor._jit.float32x16 import LANES
+from tenor._jit.matvec import padded, round_up
 from tenor._utils.arrays import Array
 from tenor._utils.parallel import ordered_map, thread_count
 from tenor.estimators.documents import TakesText, frequent_words, read_words
@@ -81,7 +82,7 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
         documents, words = documents[order].astype(np.int32), words[order].astype(np.int32)
         seeds = seeds[order]
         topics = ((seeds >> 32) % self.n_topics).astype(np.int16)
-        width = self.n_topics + -self.n_topics % LANES  # padded to a multiple of LANES
+        width = round_up(self.n_topics, LANES)
         chain = Chain(
             documents,
             words,
@@ -129,9 +130,7 @@ class LDATopics(TakesText, TransformerMixin, BaseEstimator):
     def transform(self, texts: Any) -> Array:
         check_is_fitted(self)
         texts = text_list(texts)
-        word_counts = np.pad(
-            self.word_counts_.astype(np.float32), ((0, 0), (0, -self.n_topics % LANES))
-        ).ravel()
+        word_counts = padded(self.word_counts_.astype(np.float32), round_up(self.n_topics, LANES)).ravel()
         totals = self.word_counts_.sum(axis=0) + len(self.vocabulary_) * float(self.beta)
 
         def infer(start: int) -> Array:

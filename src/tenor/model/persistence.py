@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import safetensors
 import safetensors.numpy
 
@@ -32,7 +31,6 @@ def _checksum(header: Header, arrays: Iterable[Array]) -> int:
 
 def to_bytes(cascade: Cascade, card: dict[str, Any]) -> bytes:
     config, arrays = flatten(cascade)
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {"format": FORMAT_VERSION, "written_by": __version__, "config": config, "card": card}
     header["crc32"] = _checksum(header, arrays.values())
     # One key, because safetensors writes several in no fixed order.
