@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from recipes import corpora
 from recipes.corpora import Row
 
 RECORDS = platformdirs.user_cache_path("tenor") / "benchmarks"
+_ROUNDS = 9
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 _MEASURE = """import resource, subprocess, sys, time
 started = time.perf_counter()
@@ -81,6 +83,20 @@ def typical_seconds(job: Callable[[], object]) -> float:
     while sum(runs) < 1:
         runs.append(seconds(job))
     return statistics.median(runs)
+
+
+def megabytes(texts: list[str]) -> float:
+    return sum(len(text.encode()) for text in texts) / 1e6
+
+
+def speeds_in_turns(systems: dict[str, tuple[Callable, list[str]]]) -> dict[str, float]:
+    """Median MB/s. Systems take turns, so that a busy spell slows them alike, and each warms up first."""
+    times = {name: [] for name in systems}
+    for _ in range(_ROUNDS):
+        for name, (run, texts) in systems.items():
+            run(texts[: 1 + len(texts) // 10])
+            times[name].append(seconds(partial(run, texts)))
+    return {name: megabytes(systems[name][1]) / statistics.median(taken) for name, taken in times.items()}
 
 
 def duration(elapsed: float) -> str:

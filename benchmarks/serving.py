@@ -43,7 +43,7 @@ end
 
 
 @contextmanager
-def _server() -> Iterator[tuple[int, psutil.Process]]:
+def running_server() -> Iterator[tuple[int, psutil.Process]]:
     line, environment = [sys.executable, "-m", "tenor", "serve", "--port", "0"], {"TENOR_TOKEN": ""}
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
         try:
@@ -83,7 +83,7 @@ def crowd(port: int, texts: list[str], server: psutil.Process) -> None:
     print_table(["minute", "answered", "refused", "no reply", "p99", "MB"], table)
 
 
-def _post(connection: HTTPConnection, body: bytes) -> bytes:
+def post(connection: HTTPConnection, body: bytes) -> bytes:
     connection.request("POST", "/score", body, _JSON)
     reply = connection.getresponse()
     assert reply.status == 200
@@ -91,7 +91,7 @@ def _post(connection: HTTPConnection, body: bytes) -> bytes:
 
 
 def _post_objects(connection: HTTPConnection, texts: list[str]) -> object:
-    return json.loads(_post(connection, json.dumps({"texts": texts}).encode()))
+    return json.loads(post(connection, json.dumps({"texts": texts}).encode()))
 
 
 def batches(port: int, sets: dict[str, list[str]]) -> None:
@@ -100,7 +100,7 @@ def batches(port: int, sets: dict[str, list[str]]) -> None:
         body = json.dumps({"texts": texts}).encode()
         jobs = (
             partial(tenor.score, texts),
-            partial(_post, connection, body),
+            partial(post, connection, body),
             partial(_post_objects, connection, texts),
         )
         rounds = [[seconds(job) for job in jobs] for _ in range(max(9, 100_000 // len(texts) // 2))]
@@ -154,12 +154,12 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (8192, 8192))  # for the crowd's connections
     reviews = export(chosen.data, 100_000)["text"].to_pylist()
     long = [" ".join(reviews[at : at + 6]) for at in range(0, 60_000, 6)]
-    with _server() as (number, process):
+    with running_server() as (number, process):
         singles(number, reviews[:20_000])
         sizes = {f"{size:,} reviews": reviews[:size] for size in (100, 1000, 10_000, 100_000)}
         batches(number, sizes | {"10,000, six times as long": long})
     if not chosen.no_overload:
-        with _server() as (number, process):
+        with running_server() as (number, process):
             asyncio.run(_flood(number, json.dumps({"texts": reviews[:500]}).encode(), process, 5))
-        with _server() as (number, process):
+        with running_server() as (number, process):
             crowd(number, reviews[:20_000], process)

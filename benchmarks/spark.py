@@ -15,14 +15,19 @@ import tenor.spark
 from benchmarks.common import arguments, duration, export, print_table, seconds
 
 
-def _save(rows: pa.Table, folder: Path) -> None:
+def save_halves(rows: pa.Table, folder: Path) -> None:
     folder.mkdir()
     for part, start in enumerate(range(0, len(rows), size := len(rows) // 2)):
         pq.write_table(rows.slice(start, size), folder / f"{part}.parquet", row_group_size=50_000)
 
 
+def local_session() -> SparkSession:
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    return SparkSession.builder.master("local[2]").config("spark.ui.enabled", False).getOrCreate()
+
+
 def measure(spark: SparkSession, rows: pa.Table, folder: Path) -> list[str]:
-    _save(rows, folder)
+    save_halves(rows, folder)
     texts, frame = rows["text"].to_pylist(), spark.read.parquet(str(folder))
 
     def run() -> None:
@@ -40,8 +45,7 @@ def measure(spark: SparkSession, rows: pa.Table, folder: Path) -> list[str]:
 
 if __name__ == "__main__":
     options = arguments("Time Spark on a quiet machine.")
-    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    session = SparkSession.builder.master("local[2]").config("spark.ui.enabled", False).getOrCreate()
+    session = local_session()
     sets = {
         "1,000,000": export(options.data, 1_000_000),
         "100,000": export(options.data, 100_000),

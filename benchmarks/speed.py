@@ -3,7 +3,6 @@
 import os
 import statistics
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,26 +11,20 @@ import pyarrow.csv
 
 import tenor
 from benchmarks import peers
-from benchmarks.common import arguments, print_table, record, run_command, seconds, texts_of
+from benchmarks.common import (
+    arguments,
+    megabytes,
+    print_table,
+    record,
+    run_command,
+    seconds,
+    speeds_in_turns,
+    texts_of,
+)
 from benchmarks.transformer_peers import TRANSFORMERS, int8_scorer
 from recipes.corpora import Row, read
 
-ROUNDS = 9
 EXAMPLE = Path(__file__).parents[1] / "examples" / "reviews.csv"
-
-
-def _megabytes(texts: list[str]) -> float:
-    return sum(len(text.encode()) for text in texts) / 1e6
-
-
-def _speeds(systems: dict[str, tuple[Callable, list[str]]]) -> dict[str, float]:
-    """Median MB/s. Systems take turns, so that a busy spell slows them alike, and each warms up first."""
-    times = {name: [] for name in systems}
-    for _ in range(ROUNDS):
-        for name, (run, texts) in systems.items():
-            run(texts[: 1 + len(texts) // 10])
-            times[name].append(seconds(partial(run, texts)))
-    return {name: _megabytes(systems[name][1]) / statistics.median(taken) for name, taken in times.items()}
 
 
 def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[str, float]]:
@@ -39,8 +32,8 @@ def library(sets: dict[str, list[Row]], training: list[Row]) -> dict[str, dict[s
     transformers = {name: int8_scorer(name) for name in TRANSFORMERS}
     for length, rows in sets.items():
         texts = texts_of(rows)
-        sample = texts[:: 1 + int(_megabytes(texts) / 0.2)]  # the slow peers get 200 kB
-        speeds[length] = _speeds(
+        sample = texts[:: 1 + int(megabytes(texts) / 0.2)]  # the slow peers get 200 kB
+        speeds[length] = speeds_in_turns(
             {
                 **{
                     f"tenor, {mode}": (partial(tenor.score, mode=mode, threads=1), texts)
@@ -85,6 +78,7 @@ def start_up(texts: list[str], folder: Path) -> None:
     jobs = {
         "`tenor score`": ("score", EXAMPLE, "-o", folder / "small.csv"),
         "`tenor score --mode fast`": ("score", EXAMPLE, "-o", folder / "small.csv", "--mode", "fast"),
+        "`tenor score --opinions`": ("score", EXAMPLE, "-o", folder / "small.csv", "--opinions"),
         "`tenor report`": ("report", EXAMPLE.with_name("shop.csv"), "-o", folder / "report.html"),
         "`tenor compile`": ("compile",),
     }
@@ -116,7 +110,7 @@ def large_files(sets: dict[str, list[Row]], speeds: dict[str, dict[str, float]],
                 runs.append(run_command("score", source, "-o", scored, "--mode", mode, "--threads", threads))
                 scored.unlink()
             taken, peak = statistics.median(runs)
-            speed = copies * _megabytes(texts_of(rows)) / taken
+            speed = copies * megabytes(texts_of(rows)) / taken
             figures = f"{taken:.1f}", f"{speed:.0f}", f"{speed / speeds[length][name]:.2f}", f"{peak:.0f}"
             table.append([length, f"{copies * len(rows):,}", mode, threads, *figures])
     print_table(

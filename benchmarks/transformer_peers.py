@@ -2,17 +2,25 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 
 import numpy as np
 import onnxruntime
 import torch
 from onnxruntime.quantization import quantize_dynamic
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import (
+    AutoModel,
+    AutoModelForSequenceClassification,
+    AutoModelForTokenClassification,
+    AutoTokenizer,
+)
 
 from benchmarks.common import RECORDS
 from benchmarks.peers import Scorer
 from recipes.teacher import even_batches
+from tenor.opinions.tags import TAGS
 
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # Each model, and the sign of each of its labels.
 TRANSFORMERS = {
     "DistilBERT": ("distilbert/distilbert-base-uncased-finetuned-sst-2-english", (-1, 1)),
@@ -50,17 +58,16 @@ def minilm_embeddings(texts: list[str]) -> np.ndarray:
     def mean(out) -> torch.Tensor:
         return torch.nn.functional.normalize(out.last_hidden_state.float().mean(1))
 
-    return _cached_outputs("sentence-transformers/all-MiniLM-L6-v2", AutoModel, texts, mean)
+    return _cached_outputs(MINILM, AutoModel, texts, mean)
 
 
-def int8_scorer(system: str) -> Scorer:
-    """On ONNX Runtime, with one thread: how such a model is served on a CPU."""
-    name, signs = TRANSFORMERS[system]
+def _on_onnx_runtime(name: str, auto_class, **config) -> Callable[[list[str]], list[np.ndarray]]:
+    """In int8, with one thread: how such a model is served on a CPU. It gives each text's logits."""
     path = RECORDS / f"{name.replace('/', '--')}.onnx"
     if not path.exists():
         RECORDS.mkdir(parents=True, exist_ok=True)
         model, whole = (
-            AutoModelForSequenceClassification.from_pretrained(name, attn_implementation="eager"),
+            auto_class.from_pretrained(name, attn_implementation="eager", **config),
             path.with_suffix(".float"),
         )
         axes = {"tokens": {0: "rows", 1: "length"}}
@@ -78,12 +85,21 @@ def int8_scorer(system: str) -> Scorer:
     options.intra_op_num_threads = 1
     session, tokenizer = onnxruntime.InferenceSession(path, options), AutoTokenizer.from_pretrained(name)
 
-    def score(texts: list[str]) -> np.ndarray:
-        outputs = np.empty(len(texts))
+    def run(texts: list[str]) -> list[np.ndarray]:
+        logits = {}
         for rows, tokens in even_batches(_tokens(tokenizer, texts), 1024):
-            outputs[rows] = (
-                torch.from_numpy(session.run(None, {"tokens": tokens.numpy()})[0]).softmax(1).numpy() @ signs
-            )
-        return outputs
+            logits.update(zip(rows, session.run(None, {"tokens": tokens.numpy()})[0], strict=True))
+        return [logits[row] for row in range(len(texts))]
 
-    return score
+    return run
+
+
+def int8_scorer(system: str) -> Scorer:
+    name, signs = TRANSFORMERS[system]
+    run = _on_onnx_runtime(name, AutoModelForSequenceClassification)
+    return lambda texts: torch.from_numpy(np.array(run(texts))).softmax(1).numpy() @ signs
+
+
+def int8_minilm_tagger() -> Callable[[list[str]], list[np.ndarray]]:
+    """Only for timing. Fine-tuning would change its weights and not its work, so its head is untrained."""
+    return _on_onnx_runtime(MINILM, AutoModelForTokenClassification, num_labels=2 * TAGS)

@@ -1,6 +1,6 @@
 """The careful stage's vocabulary, and the pretrained vectors that its words start from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +58,8 @@ def common_spellings(texts: list[str], corpus: Corpus, extra: list[str]) -> dict
 
 
 @torch.inference_mode()
-def embed_words(words: list[str], tokenizer) -> np.ndarray:
+def embed_words(words: list[str]) -> np.ndarray:
+    tokenizer = AutoTokenizer.from_pretrained(BASE)
     model = AutoModel.from_pretrained(BASE, dtype=torch.bfloat16).eval()
     found = np.empty((len(words), model.config.hidden_size), np.float32)
     for rows, tokens in even_batches(tokenizer(words, truncation=True, max_length=12)["input_ids"], 2048):
@@ -66,11 +67,12 @@ def embed_words(words: list[str], tokenizer) -> np.ndarray:
     return found
 
 
-def choose_words(texts: list[str], teacher: Teacher, width: int) -> Vocabulary:
-    """A vector is MiniLM's view of the word alone, reduced, then the teacher's opinion of it."""
-    tokenizer = AutoTokenizer.from_pretrained(BASE)
-    known = sorted(word for word in tokenizer.get_vocab() if word.isascii() and word.isalpha())
-    words = common_spellings(texts, scan_corpus(texts, english_scanner()), known)
+def word_table(texts: list[str], first: Sequence[str] = ()) -> tuple[np.ndarray, list[str]]:
+    """The table of token ids, and the spellings of the words from id 1 on, which start with `first`."""
+    pieces = AutoTokenizer.from_pretrained(BASE).get_vocab()
+    known = sorted(word for word in pieces if word.isascii() and word.isalpha())
+    words = {ascii_hash(word): (word, len(texts)) for word in first}
+    words |= common_spellings(texts, scan_corpus(texts, english_scanner()), known)
     real, corrections = set(known), {}
     for word_hash, (word, count) in list(words.items())[:_WORDS_WITH_MISSPELLINGS]:
         if len(word) >= 5 and word in real:
@@ -92,9 +94,13 @@ def choose_words(texts: list[str], teacher: Teacher, width: int) -> Vocabulary:
             [numbers.get(word_hash) or numbers[corrections[word_hash]] | MISSPELLING for word_hash in hashes]
         ),
     )
+    return table, [words[word_hash][0] for word_hash in numbers]
 
-    spellings = [words[word_hash][0] for word_hash in numbers]
-    reduced = PCA(width - 3, random_state=0).fit_transform(embed_words(spellings, tokenizer))
+
+def choose_words(texts: list[str], teacher: Teacher, width: int) -> Vocabulary:
+    """A vector is MiniLM's view of the word alone, reduced, then the teacher's opinion of it."""
+    table, spellings = word_table(texts)
+    reduced = PCA(width - 3, random_state=0).fit_transform(embed_words(spellings))
     reduced /= np.sqrt(reduced.std(axis=0))
     opinions = torch.from_numpy(teacher.logits(spellings)[:, :3]).softmax(1).numpy()
     vectors = np.column_stack([0.4 * reduced / reduced.std(), 1.5 * (opinions - (0, 0, 1))])

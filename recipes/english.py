@@ -5,9 +5,6 @@ joined and calibrate them. The fast stage then learns again, from every row. Eac
 folder WORK, so a run that is stopped goes on from there.
 """
 
-import argparse
-import pickle
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,11 +20,13 @@ from recipes import (
     teacher,
     train_network,
 )
+from recipes.checkpoints import checkpointed
+from recipes.command import parse_arguments
 from recipes.measures import balanced_accuracy
 from tenor._utils.parallel import thread_count
 from tenor.cascade.cascade import Cascade
 from tenor.evaluation.metrics import predictions_of
-from tenor.model.model import BUNDLED
+from tenor.model.bundled import ENGLISH
 from tenor.stages.careful.weights import CarefulStage, NetworkConfig
 from tenor.stages.fast.weights import FastStage
 from tenor.text.build import english_scanner
@@ -50,14 +49,6 @@ NEUTRAL_ODDS_SCALE = 1.3
 Corpora = dict[str, list[corpora.Row]]
 
 
-def _checkpointed(work: Path, name: str, make: Callable):
-    path = work / f"{name}.pickle"
-    if not path.exists():
-        print(f"Making {name}", flush=True)
-        path.write_bytes(pickle.dumps(make()))
-    return pickle.loads(path.read_bytes())
-
-
 def fast_stage(data: Path, rows: Corpora, teacher_labels: distillation_data.TeacherLabels) -> FastStage:
     foreign = [row["text"] for name in corpora.FOREIGN for row in corpora.read(data, name, "train")]
     examples = fast_data.examples(data, rows, teacher_labels, SEED)
@@ -73,7 +64,7 @@ def careful_stage(
 ) -> CarefulStage:
     dataset = careful_data.gather(data, rows, teacher_labels, SEED)
     texts = dataset.texts[dataset.distilled :]
-    words = _checkpointed(
+    words = checkpointed(
         work,
         "words",
         lambda: embeddings.choose_words(texts, teacher.Teacher(work / "teacher"), NETWORK.embedding_size),
@@ -97,21 +88,21 @@ def build(data: Path, work: Path) -> tenor.Model:
     kept, held_out = corpora.split_off(rows)
     if not (work / "teacher" / "model.safetensors").exists():
         teacher.fine_tune(kept, work / "teacher", SEED)
-    teacher_labels = _checkpointed(
+    teacher_labels = checkpointed(
         work,
         "teacher_labels",
         lambda: distillation_data.label(
             distillation_data.choose(data, kept, SEED), teacher.Teacher(work / "teacher"), work
         ),
     )
-    careful = _checkpointed(work, "network", lambda: careful_stage(data, work, kept, teacher_labels))
+    careful = checkpointed(work, "network", lambda: careful_stage(data, work, kept, teacher_labels))
     trial = Cascade(
-        english_scanner(), _checkpointed(work, "trial", lambda: fast_stage(data, kept, teacher_labels))
+        english_scanner(), checkpointed(work, "trial", lambda: fast_stage(data, kept, teacher_labels))
     )
     trial = calibrate.join_stages(
         trial, careful, fast_data.calibration(held_out, teacher_labels.confident_sentences(), SEED + 1)
     )
-    fast = _checkpointed(work, "fast", lambda: fast_stage(data, rows, teacher_labels))._replace(
+    fast = checkpointed(work, "fast", lambda: fast_stage(data, rows, teacher_labels))._replace(
         review_head=trial.fast.review_head
     )
     labelled = corpora.labelled_reviews(data, "train")
@@ -133,13 +124,6 @@ def build(data: Path, work: Path) -> tenor.Model:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Rebuild the bundled English model.")
-    parser.add_argument("work", type=Path, help="a folder of your own for the steps' results")
-    parser.add_argument("--data", type=Path, default=corpora.DATA, help="the folder of corpora")
-    parser.add_argument("--output", type=Path, default=BUNDLED)
-    arguments = parser.parse_args()
-    if not (arguments.data / "imdb.parquet").exists():
-        parser.error(f"{arguments.data} does not hold the corpora; docs/model-card.md lists them")
-    arguments.work.mkdir(parents=True, exist_ok=True)
+    arguments = parse_arguments("Rebuild the bundled English model.", "imdb", ENGLISH)
     build(arguments.data, arguments.work).save(arguments.output)
     print(f"Wrote {arguments.output}")

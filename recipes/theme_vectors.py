@@ -3,10 +3,9 @@
 import numpy as np
 import safetensors.numpy
 from sklearn.decomposition import PCA
-from transformers import AutoTokenizer
 
 from recipes import corpora
-from recipes.embeddings import BASE, common_spellings, embed_words
+from recipes.embeddings import common_spellings, embed_words
 from tenor.report.vocabulary import MEANINGS
 from tenor.text.build import english_scanner
 from tenor.text.corpus import scan_corpus
@@ -20,8 +19,6 @@ if __name__ == "__main__":
     keys, words = zip(
         *sorted([(key, word) for key, (word, _) in common if word.isalpha()][:WORDS]), strict=True
     )
-    vectors = PCA(DIMENSIONS, random_state=0).fit_transform(
-        embed_words(list(words), AutoTokenizer.from_pretrained(BASE))
-    )
+    vectors = PCA(DIMENSIONS, random_state=0).fit_transform(embed_words(list(words)))
     vectors = np.rint(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8, order="C")
     safetensors.numpy.save_file({"keys": np.array(keys), "vectors": vectors}, MEANINGS)

@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import time
+from dataclasses import asdict
 
 import pytest
 
@@ -164,7 +166,10 @@ def test_a_terminal_gets_text_as_text(tmp_path, command, monkeypatch):
         env=os.environ | {"TERM": "xterm"},
     )
     shown = os.read(screen, 1 << 16).decode()
-    assert "Great [bold]value \\u001b]0;title\\u0007 and \\u009b2J" in shown
+    # Each mark of an opinion is styled by itself, which tells it from the brackets in the text.
+    unmarked = re.sub(r"\x1b\[[\d;]*m", "", re.sub(r"\x1b\[1;\d+m[][{}]\x1b\[0m", "", shown))
+    assert "Great [bold]value \\u001b]0;title\\u0007 and \\u009b2J" in unmarked
+    assert not set("\x1b\x07\x9b") & set(unmarked)
     assert ("\x1b[32m" in shown) == (command == "explain")
 
 
@@ -175,8 +180,10 @@ def test_explain(cli):
     lines = cli("explain", REVIEW).out.splitlines()
     assert lines[0].startswith("positive")
     assert [line.split("reversed")[1].strip() for line in lines if "reversed" in line] == [
-        "The shower was broken."
+        "The [shower] was {broken}.",
+        "",
     ]
+    assert ["shower", "broken", "reversed"] in [line.split()[1:] for line in lines]
     assert "Weighed most with the fast stage" in lines
     assert "unknown_language" in cli("explain", "Das ist überhaupt nicht gut").out
     assert cli("explain", "-1 star, awful").out.startswith("negative")
@@ -189,4 +196,5 @@ def test_explain_as_json(cli):
     )
     assert (found["sentiment"], found["score"]) == (review.sentiment, review.score)
     assert [sentence["reversed"] for sentence in found["sentences"]] == [False, True, False]
+    assert found["opinions"] == [asdict(opinion) for opinion in review.opinions] != []
     assert found["phrases"][0]["text"] in REVIEW

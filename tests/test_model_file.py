@@ -9,7 +9,7 @@ import safetensors
 import safetensors.numpy
 
 import tenor
-from tenor.model.model import BUNDLED
+from tenor.model.bundled import ENGLISH
 from tenor.model.persistence import _checksum, read_model
 from tenor.model.schema import FORMAT_VERSION, array_types
 from tenor.text.cues import PASSED
@@ -19,20 +19,20 @@ from tests.test_released import assert_recorded_answers
 
 
 def rewrite(path, change):
-    with safetensors.safe_open(BUNDLED, "numpy") as file:
-        header, tensors = json.loads(file.metadata()["tenor"]), safetensors.numpy.load_file(BUNDLED)
+    with safetensors.safe_open(ENGLISH, "numpy") as file:
+        header, tensors = json.loads(file.metadata()["tenor"]), safetensors.numpy.load_file(ENGLISH)
     change(header, tensors)
     safetensors.numpy.save_file(tensors, path, {"tenor": json.dumps(header)})
     return path
 
 
 def test_save_and_load(tmp_path, monkeypatch):
-    monkeypatch.setattr("tenor.model.persistence.__version__", read_model(BUNDLED)[1]["written_by"])
+    monkeypatch.setattr("tenor.model.persistence.__version__", read_model(ENGLISH)[1]["written_by"])
     tenor.load().save(tmp_path / "copy.tenor")
     assert [path.name for path in tmp_path.iterdir()] == ["copy.tenor"]
-    assert (tmp_path / "copy.tenor").read_bytes() == BUNDLED.read_bytes()
+    assert (tmp_path / "copy.tenor").read_bytes() == ENGLISH.read_bytes()
     assert tenor.load(str(tmp_path / "copy.tenor")).score(TEXTS).equals(tenor.score(TEXTS))
-    assert BUNDLED.stat().st_size < 25_000_000
+    assert ENGLISH.stat().st_size < 25_000_000
 
 
 def test_model_provenance():
@@ -80,7 +80,7 @@ def test_no_pickle_files(tmp_path):
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, damage):
-    (tmp_path / "model.tenor").write_bytes(damage(BUNDLED.read_bytes()))
+    (tmp_path / "model.tenor").write_bytes(damage(ENGLISH.read_bytes()))
     with pytest.raises(tenor.ModelFileError, match="damaged"):
         tenor.load(tmp_path / "model.tenor")
 
@@ -203,7 +203,7 @@ def test_a_model_is_pickled_as_its_file(tmp_path):
 
 def test_a_model_shows_only_its_public_methods():
     names = {name for name in dir(tenor.load()) if not name.startswith("_")}
-    assert names == {"analyze", "card", "phrases", "save", "score", "score_sentences"}
+    assert names == {"analyze", "card", "phrases", "save", "score", "score_opinions", "score_sentences"}
 
 
 def test_missing_paths(tmp_path):

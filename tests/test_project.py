@@ -17,9 +17,9 @@ from tests.docs import run_examples
 
 # Each may import only those before it.
 LAYERS = [
-    "version", "errors", "_utils", "_jit", "text", "crf", "stages", "cascade", "second_stage", "model",
-    "evaluation", "training", "risk_control", "tables", "jobs", "report", "estimators", "reproduce", "spark",
-    "server", "cli", "__main__", "__init__",
+    "version", "errors", "_utils", "_jit", "text", "crf", "stages", "cascade", "opinions", "second_stage",
+    "model", "evaluation", "training", "risk_control", "tables", "jobs", "report", "estimators", "reproduce",
+    "spark", "server", "cli", "__main__", "__init__",
 ]  # fmt: skip
 DOCS = [
     ROOT / "README.md",

@@ -18,7 +18,7 @@ import pytest
 
 import tenor
 from tenor.server import middleware
-from tenor.server.schemas import AnalyzeReply, Result, Sentence
+from tenor.server.schemas import AnalyzeReply, Opinion, OpinionResult, Result, Sentence
 from tests.conftest import OURS
 from tests.docs import page, run_examples
 from tests.serving import request_head, served
@@ -84,6 +84,24 @@ def test_the_command_and_the_server_give_the_library_s_answers(ten_thousand, sco
         assert [server.score([text])[0] for text in texts[:200]] == expected[:200]
 
 
+def test_the_command_and_the_server_give_the_library_s_opinions(ten_thousand, score):
+    texts, path, _ = ten_thousand
+    expected = tenor.load(path).score_opinions(texts).to_pylist()
+    run = score(json.dumps(texts), "--model", path, "--opinions", "--to", "json", name="a.json")
+    assert json.loads(run.out) == expected
+    with served("--model", path) as server:
+        assert server.post("/score", json={"texts": texts, "opinions": True}).json() == {"results": expected}
+    assert OpinionResult.model_fields.keys() == expected[0].keys()
+
+
+def test_analyze_lists_opinions_on_request(server):
+    opinions = [asdict(opinion) for opinion in tenor.analyze(REVIEW).opinions]
+    assert server.post("/analyze", json={"text": REVIEW, "opinions": True}).json()["opinions"] == opinions
+    assert Opinion.model_fields.keys() == opinions[0].keys()
+    assert server.post("/score", json={"texts": [], "opinions": True}).json() == {"results": []}
+    assert server.post("/score", json={"texts": [], "opinions": "no"}).status_code == 422
+
+
 def test_what_python_and_javascript_really_send(server):
     texts = [float("nan"), "Love it \ud83d", 10**30]
     body = b"\xef\xbb\xbf" + json.dumps({"texts": texts}).encode()
@@ -116,7 +134,7 @@ def test_analyze_and_modes(server):
 def test_the_docs_examples(server, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    assert run_examples(page("server.md").replace(":8000", f":{server.port}"), cli) == 3
+    assert run_examples(page("server.md").replace(":8000", f":{server.port}"), cli) == 4
 
 
 def test_health_model_and_schema(server):
@@ -127,7 +145,7 @@ def test_health_model_and_schema(server):
     schema = server.get("/openapi.json").json()
     assert list(schema["paths"]) == ["/score", "/analyze", "/health", "/model"]
     assert list(schema["components"]["schemas"]["Result"]["properties"]) == list(Result.model_fields) == OURS
-    assert list(AnalyzeReply.model_fields) == ["warnings", *tenor.Review.__slots__]
+    assert list(AnalyzeReply.model_fields) == ["warnings", *tenor.Review.__slots__, "opinions"]
     assert tuple(Sentence.model_fields) == tenor.Sentence.__slots__
 
 

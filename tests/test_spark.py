@@ -60,6 +60,16 @@ def test_spark_gives_the_library_s_answers(spark, ten_thousand, tmp_path):
     assert found.select(OURS).to_pylist() == expected
 
 
+def test_spark_gives_the_library_s_opinions(spark, ten_thousand):
+    texts, path, _ = ten_thousand
+    rows = spark.createDataFrame(pa.table({"review_id": range(1, len(texts) + 1), "text": texts}))
+    scored = tenor.spark.score(rows.repartition(7), model=path, opinions=True).toArrow()
+    expected = tenor.load(path).score_opinions(texts).rename_columns({"review_row": "review_id"})
+    assert scored.sort_by("review_id").to_pylist() == expected.to_pylist()
+    with pytest.raises(tenor.TenorError, match="sentences=True or opinions=True"):
+        tenor.spark.score(rows, sentences=True, opinions=True)
+
+
 def test_a_model_is_shipped_once_and_loaded_once_a_worker(spark, monkeypatch, tmp_path):
     class Witness:
         """Leaves a line in a file wherever it is unpickled."""

@@ -18,6 +18,7 @@ __all__ = [
     "LabelError",
     "Model",
     "ModelFileError",
+    "Opinion",
     "Phrase",
     "Review",
     "SecondStage",
@@ -31,14 +32,15 @@ __all__ = [
     "load",
     "make_report",
     "score",
+    "score_opinions",
     "score_sentences",
     "train",
 ]
 
 if TYPE_CHECKING:
-    from tenor.model.model import Model, analyze, load, score, score_sentences
+    from tenor.model.model import Model, analyze, load, score, score_opinions, score_sentences
     from tenor.model.phrases import Phrase
-    from tenor.model.results import Review, Sentence
+    from tenor.model.results import Opinion, Review, Sentence
     from tenor.report.page import make_report
     from tenor.risk_control.thresholds import calibrate
     from tenor.second_stage.stage import SecondStage
@@ -46,8 +48,10 @@ if TYPE_CHECKING:
 else:
     # Each loads on first use: scoring should not wait for SciPy, nor the command's Ctrl-C for Numba.
     _HOMES = {
-        **dict.fromkeys(["Model", "analyze", "load", "score", "score_sentences"], "model.model"),
-        **dict.fromkeys(["Review", "Sentence"], "model.results"),
+        **dict.fromkeys(
+            ["Model", "analyze", "load", "score", "score_opinions", "score_sentences"], "model.model"
+        ),
+        **dict.fromkeys(["Opinion", "Review", "Sentence"], "model.results"),
         "Phrase": "model.phrases",
         "SecondStage": "second_stage.stage",
         "calibrate": "risk_control.thresholds",

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from tenor.cascade.cascade import Mode
 from tenor.errors import TenorError, missing_extra
-from tenor.jobs.score_batch import Scorer, join_texts
+from tenor.jobs.score_batch import Scorer, join_texts, unit_of
 from tenor.model.model import Model, as_model, new_deferrals
+from tenor.model.result_tables import Unit
 from tenor.tables.columns import named_field
 from tenor.tables.fields import Field, fields_of
 from tenor.tables.names import without_clash
@@ -74,10 +75,10 @@ def _pruned(data_type: types.DataType, skeleton: pa.DataType) -> types.DataType:
 
 
 def _score_batches(
-    shipped: _ShippedModel, mode: Mode, sentences: bool, texts: list[Field], batches: Iterator[pa.RecordBatch]
+    shipped: _ShippedModel, mode: Mode, unit: Unit, texts: list[Field], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     model = _unpack(shipped)
-    scorer = Scorer(model, mode, sentences, new_deferrals(model, mode, None))
+    scorer = Scorer(model, mode, unit, new_deferrals(model, mode, None))
     for batch in filter(len, batches):
         joined = join_texts([text.texts(batch.columns) for text in texts])
         for columns in scorer.answer(batch.columns, joined, texts, 0)[0]:
@@ -91,13 +92,14 @@ def score(
     mode: Mode = "auto",
     *,
     sentences: bool = False,
+    opinions: bool = False,
 ) -> DataFrame:
     """`df` with tenor's columns added. Several `text` columns are joined with a line break.
 
     A struct's field has a dotted name, such as `review.text`.
 
-    `model` is a `Model` or a path on the driver. With `sentences`, each row is a sentence, beside its
-    review's columns other than the text.
+    `model` is a `Model` or a path on the driver. With `sentences` or `opinions`, each row is one of those,
+    beside its review's columns other than the text.
     """
     if not isinstance(df, DataFrame):
         raise TenorError(f"Pass a Spark DataFrame, not a {type(df).__name__}. For others, see tenor.score.")
@@ -113,8 +115,8 @@ def score(
             data_type = data_type[key].dataType
         if not isinstance(data_type, types.AtomicType | types.NullType):
             raise TenorError(f"Column {text_field.name!r} holds {data_type.simpleString()}, not text.")
-    loaded = as_model(model)
-    scorer = Scorer(loaded, mode, sentences, new_deferrals(loaded, mode, None))
+    loaded, unit = as_model(model), unit_of(sentences, opinions)
+    scorer = Scorer(loaded, mode, unit, new_deferrals(loaded, mode, None))
 
     kept = [
         input_fields[index]
@@ -135,7 +137,7 @@ def score(
         ]
     )
     scored = df.toDF(*(f"c{index}" for index in range(len(input_fields)))).mapInArrow(
-        partial(_score_batches, _ship(loaded, df), mode, sentences, texts), numbered_schema
+        partial(_score_batches, _ship(loaded, df), mode, unit, texts), numbered_schema
     )
     scored = scored.toDF(*(column.name for column in fields))
-    return scored.drop(added_names[0]) if sentences else scored  # Spark's rows have no numbers
+    return scored if unit == "review" else scored.drop(added_names[0])  # Spark's rows have no numbers

@@ -1,4 +1,4 @@
-"""The scanner and the stages, in buffers no larger than they ask for."""
+"""The scanner, the stages and the tagger, in buffers no larger than they ask for."""
 
 from dataclasses import replace
 from functools import cache
@@ -8,7 +8,9 @@ import numpy as np
 import tenor
 from tenor._utils.arrays import read_only
 from tenor.cascade import cascade
+from tenor.model.bundled import english_tagger
 from tenor.model.model import cascade_of
+from tenor.opinions.decoder import IMPLIED
 from tenor.text.batches import Texts
 from tenor.text.spans import spans_of
 from tests.strategies import PIECES
@@ -45,6 +47,11 @@ def check(cascade, text, mode):
     # The results copy these bytes by address.
     ends = np.column_stack([sentences["first_byte"], sentences["end_byte"]]).ravel()
     assert (np.diff([0, *ends, len(text)]) >= 0).all(), text
+    for opinion in english_tagger().tag(spans)[1]:
+        assert 0 < abs(opinion["score"]) <= 1
+        assert 0 <= opinion["phrase"]["first_byte"] < opinion["phrase"]["end_byte"] <= len(text), text
+        _, _, first_byte, end_byte = opinion["target"].tolist()
+        assert first_byte == end_byte == IMPLIED or 0 <= first_byte < end_byte <= len(text), text
     return len(sentences) > 0
 
 

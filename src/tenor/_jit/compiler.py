@@ -6,6 +6,7 @@ helper stays unoptimised LLVM IR, and only the function that finally runs is opt
 
 import hashlib
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 
 import llvmlite
 import numba
+from llvmlite import binding
 from numba import types
 from numba.core import cgutils as cgutils  # for the intrinsics, so that only this file imports it
 from numba.core import codegen, compiler, serialize
@@ -25,6 +27,8 @@ Function = Callable[..., Any]
 
 # Compiled code never allocates: callers own every buffer, so reference counting is switched off.
 _OPTIONS = {"nopython": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+_AVX2_PROBE = "define <8 x i32> @square(<8 x i32> %x) { %y = mul <8 x i32> %x, %x  ret <8 x i32> %y }"
 
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -63,6 +67,14 @@ class _ExecutableLibrary(_Library):
     def _finalize_final_module(self) -> None:
         self._link(self.dependencies)
         super()._finalize_final_module()
+
+
+def has_cpu_feature(name: str) -> bool:
+    """Whether code is being compiled for a processor that is known to have it. The names are LLVM's."""
+    target = cpu_target.target_context.codegen()
+    if name == "avx2":  # NUMBA_CPU_NAME can imply it, and only the code that LLVM writes shows that
+        return bool(re.search("vpmulld.*ymm", target._tm.emit_assembly(binding.parse_assembly(_AVX2_PROBE))))
+    return f"+{name}" in target.magic_tuple()[2].split(",")
 
 
 def cache_name(function: Function, argument_types: tuple[Any, ...]) -> str:

@@ -50,6 +50,11 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
+def buffers_for(size: int) -> _Buffers:
+    """For this thread, and texts of up to `size` bytes."""
+    return _thread.buffers if size <= _USUAL_BYTES else _Buffers(min(size, MAX_TEXT_BYTES))
+
+
 class Trace(NamedTuple):
     """The records of a call, and the buffers that hold its last text until this thread's next call."""
 
@@ -95,7 +100,8 @@ class Cascade:
         return replace(self, gate=self.gate._replace(**changes))
 
     @cached_property
-    def _fast_pass(self) -> tuple[Scanner, FastStage, Array]:
+    def fast_pass(self) -> tuple[Scanner, FastStage, Array]:
+        """What a kernel needs to scan a text, run the fast stage and identify the language."""
         vocabulary = self.careful.encoder.vocabulary if self.careful else _NO_VOCABULARY
         return by_reference(self.scanner), by_reference(self.fast), vocabulary
 
@@ -112,12 +118,12 @@ class Cascade:
 
     def _run(self, texts: Spans, size: int, mode: Mode, sentences: Array) -> Trace:
         """`size` is that of the longest text. With no room in `sentences`, none are made."""
-        buffers = _thread.buffers if size <= _USUAL_BYTES else _Buffers(min(size, MAX_TEXT_BYTES))
+        buffers = buffers_for(size)
         careful = None if mode == "fast" else self._careful_passes.get(mode)
         careful_buffers = careful and buffers.for_network(careful.network)
         reviews = np.empty(len(texts.sizes), REVIEW)
         written = score_texts(
-            texts.addresses, texts.sizes, *self._fast_pass, careful, buffers.work, careful_buffers,
+            texts.addresses, texts.sizes, *self.fast_pass, careful, buffers.work, careful_buffers,
             reviews, sentences if len(sentences) else None,
         )  # fmt: skip
         return Trace(reviews, sentences[:written], buffers.work, careful_buffers)

@@ -26,6 +26,7 @@ from tenor.stages.fast.weights import FastStage
 from tenor.stages.heads import HeadFeature, predict_sentence
 from tenor.text.clauses import SAME_SENTENCE
 from tenor.text.scanner import Scan, Scanner, max_clauses, new_scan, scan_text
+from tenor.text.tokenizer.utf8 import count_characters
 
 MAX_TEXT_BYTES = 10_000_000
 _PREFETCH_BYTES, _CACHE_LINE = 2048, 64
@@ -65,14 +66,6 @@ class CarefulPass(NamedTuple):
 
 
 @inlined
-def _count_characters(text: Array, start: int, end: int) -> int:
-    count = 0
-    for at in range(start, end):
-        count += text[np.uint64(at)] & 0xC0 != 0x80  # every byte but those that continue a character
-    return count
-
-
-@inlined
 def _write_sentences(scan: Scan, count: int, clause_probs: Array, sentences: Array) -> int:
     """Fill `sentences` from the probabilities of the `count` clauses. Returns their number."""
     tokens, clauses = scan.tokens, scan.clauses
@@ -83,8 +76,8 @@ def _write_sentences(scan: Scan, count: int, clause_probs: Array, sentences: Arr
         sentence = sentences[written]
         sentence.first_byte = tokens.starts[clauses.firsts[first]]
         sentence.end_byte = tokens.ends[clauses.ends[end - 1] - 1]
-        sentence.start = character + _count_characters(scan.text, byte, sentence.first_byte)
-        sentence.end = sentence.start + _count_characters(
+        sentence.start = character + count_characters(scan.text, byte, sentence.first_byte)
+        sentence.end = sentence.start + count_characters(
             scan.text, to_int64(sentence.first_byte), sentence.end_byte
         )
         sentence.sentiment, sentence.score = predict_sentence(clause_probs, first, end)

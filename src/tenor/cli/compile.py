@@ -10,6 +10,7 @@ from tenor.errors import TenorError
 from tenor.jobs.score_batch import Scorer
 from tenor.jobs.score_file import Tally, score_file
 from tenor.model.model import load
+from tenor.model.result_tables import SCHEMAS
 from tenor.tables.open_output import OutputTarget
 from tenor.tables.stream import ReadOptions
 
@@ -25,8 +26,8 @@ def compile_kernels() -> None:
     model, review = load(), "Kind staff, but the room was cold."
     with TemporaryDirectory() as folder:
         (source := Path(folder) / "in.csv").write_text(f'id,text\n1,"{review}"\n', "utf-8")
-        for mode, sentences in product(("auto", "fast"), (False, True)):
-            scorer = Scorer(model, mode, sentences, None)  # type: ignore[arg-type]
+        for mode, unit in product(("auto", "fast"), SCHEMAS):
+            scorer = Scorer(model, mode, unit, None)  # type: ignore[arg-type]
             score_file(scorer, [source], ReadOptions(), OutputTarget(Path(folder) / "out.csv"), Tally(), 1)
     model.phrases(review)
     english_scanner()

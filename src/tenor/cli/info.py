@@ -9,7 +9,7 @@ import typer
 
 from tenor.cli.formatting import one_line, percent
 from tenor.cli.options import JsonOption
-from tenor.model.model import BUNDLED
+from tenor.model.bundled import ENGLISH
 from tenor.model.persistence import read_model
 
 _MAX_DEPTH = 6
@@ -41,7 +41,7 @@ def info(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a model was trained on, its metrics and its format."""
-    cascade, header = read_model(model or BUNDLED)
+    cascade, header = read_model(model or ENGLISH)
     entries = {
         "format": header["format"],
         "written_by": header.get("written_by"),

@@ -13,7 +13,7 @@ from tenor.cli import options as o
 from tenor.cli import second_stage as s
 from tenor.cli.terminal import PrintableStream, counted, progress, say, say_how_read
 from tenor.errors import TableError
-from tenor.jobs.score_batch import Scorer
+from tenor.jobs.score_batch import Scorer, unit_of
 from tenor.jobs.score_file import Tally, score_file
 from tenor.model.model import load, new_deferrals
 from tenor.stages.heads import SENTIMENTS
@@ -45,6 +45,9 @@ def score(
         str | None, typer.Option("--to", help=f"The output's format: {', '.join(WRITABLE)}.")
     ] = None,
     sentences: Annotated[bool, typer.Option("--sentences", help="Write one row a sentence.")] = False,
+    opinions: Annotated[
+        bool, typer.Option("--opinions", help="Write one row an opinion, with what it is about.")
+    ] = False,
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Leave cells that look like formulas as they are.")
     ] = False,
@@ -65,7 +68,7 @@ def score(
         raise TableError(f"A terminal cannot show {target.kind}. Name a file with -o.")
     loaded, tally = load(model), Tally()
     dry_run = second is not None and second.dry_run
-    scorer = Scorer(loaded, mode, sentences, new_deferrals(loaded, mode, second))
+    scorer = Scorer(loaded, mode, unit_of(sentences, opinions), new_deferrals(loaded, mode, second))
 
     def state() -> tuple[str, float | None]:
         description = f"{tally.rows:,} rows scored" if tally.rows else "Reading"

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from tenor._utils.arrow import number_array, numbers_of
 from tenor.cascade.cascade import Mode
+from tenor.errors import TenorError
 from tenor.model.model import Model, predict_table
-from tenor.model.results import BOTH_SCHEMA, REVIEW_SCHEMA, reviews_of
+from tenor.model.result_tables import SCHEMAS, Unit, reviews_of
 from tenor.second_stage.deferral import Deferrals
 from tenor.tables.cells import as_strings, take
 from tenor.tables.fields import Field, without_path
@@ -34,9 +35,9 @@ def without_texts(batch: ColumnBatch, texts: Sequence[Field]) -> dict[int, Colum
     return kept
 
 
-def _sentence_batches(kept: ColumnBatch, sentences: pa.Table, before: int) -> Iterator[ColumnBatch]:
-    """Each review's cells beside each of its sentences, in pieces, since a wide row may repeat many times."""
-    review_rows, *answers = columns_of(sentences)
+def _part_batches(kept: ColumnBatch, parts: pa.Table, before: int) -> Iterator[ColumnBatch]:
+    """Each review's cells beside each sentence or opinion, in pieces, since a wide row may repeat often."""
+    review_rows, *answers = columns_of(parts)
     rows = numbers_of(review_rows) - 1
     widths = np.ones(rows[-1] + 1) + sum(np.diff(to_texts(as_strings(column)).offsets) for column in kept)
     pieces = np.flatnonzero(np.diff(widths[rows].cumsum() // (4 * BATCH_BYTES), prepend=-1))
@@ -48,19 +49,29 @@ def _sentence_batches(kept: ColumnBatch, sentences: pa.Table, before: int) -> It
         ]
 
 
+def unit_of(sentences: bool, opinions: bool) -> Unit:
+    """From the two switches that the command and Spark have."""
+    if sentences and opinions:
+        raise TenorError(
+            "A row is a sentence or an opinion, so pass sentences=True or opinions=True.",
+            for_command_line="A row is a sentence or an opinion, so give --sentences or --opinions.",
+        )
+    return "sentence" if sentences else "opinion" if opinions else "review"
+
+
 class Scorer(NamedTuple):
     model: Model
     mode: Mode
-    sentences: bool
+    unit: Unit
     deferrals: Deferrals | None
 
     @property
     def added_fields(self) -> list[pa.Field]:
-        return list(BOTH_SCHEMA if self.sentences else REVIEW_SCHEMA)
+        return list(SCHEMAS[self.unit])
 
     def kept(self, schema: pa.Schema, fields: Sequence[Field]) -> dict[int, pa.Field]:
         """The input's columns that the output has, by index, given the text's `fields`."""
-        if not self.sentences:
+        if self.unit == "review":
             return dict(enumerate(schema))
         columns = without_texts([pa.nulls(0, kind) for kind in schema.types], fields)
         return {
@@ -71,8 +82,8 @@ class Scorer(NamedTuple):
         self, batch: ColumnBatch, texts: pa.Array, fields: Sequence[Field], before: int
     ) -> tuple[Iterator[ColumnBatch], pa.Table]:
         """Batches of the kept and added columns, and each review's answer. `before` rows came earlier."""
-        answers = predict_table(self.model, texts, self.mode, 1, self.sentences, self.deferrals)
-        if not self.sentences:
+        answers = predict_table(self.model, texts, self.mode, 1, self.unit, self.deferrals)
+        if self.unit == "review":
             return iter([[*batch, *columns_of(answers)]]), answers
         kept = list(without_texts(batch, fields).values())
-        return _sentence_batches(kept, answers, before), reviews_of(answers)
+        return _part_batches(kept, answers, before), reviews_of(answers)

@@ -11,26 +11,18 @@ from tenor._utils.arrays import Array
 from tenor._utils.parallel import ordered_map, thread_count
 from tenor.cascade.cascade import MODES, Cascade, Mode
 from tenor.errors import TenorError
+from tenor.model.bundled import english, english_tagger
 from tenor.model.persistence import from_bytes, read_model, to_bytes, write_model
 from tenor.model.phrases import Phrase, top_phrases
-from tenor.model.results import (
-    REVIEW_SCHEMA,
-    Review,
-    joined_sentences,
-    review_object,
-    review_table,
-    review_values,
-    sentence_table,
-)
+from tenor.model.result_tables import REVIEW_SCHEMA, Unit, joined, parts_table, review_table
+from tenor.model.results import Review, review_object, review_values
 from tenor.second_stage.deferral import Deferrals, rule_of
 from tenor.second_stage.stage import Second, as_stage
 from tenor.text.batches import BATCH_BYTES, Batch, as_text, batches
 from tenor.text.spans import Spans, to_spans
 
-BUNDLED = Path(__file__).parent / "bundled" / "english.tenor"
-
 _COLUMNS = REVIEW_SCHEMA.names
-_ScoredBatch = tuple[Batch, Spans, Array, Array]
+_ScoredBatch = tuple[Batch, Spans, Array, Array, tuple[Array, Array] | None]
 
 
 class Model:
@@ -55,11 +47,9 @@ class Model:
         """For a pickle of 0.3.0; see migrations.py."""
         Model.__init__(self, state["cascade"], state["card"])
 
-    def _score(
-        self, texts: Any, mode: Mode, threads: int | None, sentences: bool, second: Second
-    ) -> pa.Table:
+    def _score(self, texts: Any, mode: Mode, threads: int | None, unit: Unit, second: Second) -> pa.Table:
         deferrals = new_deferrals(self, mode, second)
-        table = predict_table(self, texts, mode, threads, sentences, deferrals)
+        table = predict_table(self, texts, mode, threads, unit, deferrals)
         if deferrals:
             deferrals.warn()
         return table
@@ -72,16 +62,26 @@ class Model:
         `threads` defaults to every core, and never changes an answer. `second` is a costly model for the
         rows that tenor is unsure of: a `SecondStage`, or what one is made from.
         """
-        return self._score(texts, mode, threads, False, second)
+        return self._score(texts, mode, threads, "review", second)
 
     def score_sentences(
         self, texts: Any, mode: Mode = "auto", threads: int | None = None, *, second: Second = None
     ) -> pa.Table:
         """Like `score`, with one row a sentence. `review_row` counts the texts from 1."""
-        return self._score(texts, mode, threads, True, second)
+        return self._score(texts, mode, threads, "sentence", second)
+
+    def score_opinions(
+        self, texts: Any, threads: int | None = None, *, mode: Mode = "auto", second: Second = None
+    ) -> pa.Table:
+        """Like `score_sentences`, with one row an opinion. A review with no opinion keeps one row.
+
+        The opinions are the same with every model, mode and second stage. Those give the review's own
+        columns, and so decide `opinion_reversed`.
+        """
+        return self._score(texts, mode, threads, "opinion", second)
 
     def analyze(self, text: Any, mode: Mode = "auto", *, second: Second = None) -> Review:
-        """One review's answer, with each sentence's."""
+        """One review's answer, with each sentence's. Its `opinions` are found when first asked for."""
         deferrals = new_deferrals(self, mode, second)
         review = predict_one(self, text, mode, deferrals)
         if deferrals:
@@ -123,21 +123,26 @@ def predict_table(
     texts: Any,
     mode: Mode,
     threads: int | None,
-    sentences: bool = False,
+    unit: Unit = "review",
     deferrals: Deferrals | None = None,
 ) -> pa.Table:
-    """`score` or `score_sentences`, for a caller that reports on the deferrals itself, or wants none."""
+    """`score` and its kin, for a caller that reports on the deferrals itself, or wants none."""
     _check_mode(mode)
+
+    tagger = english_tagger() if unit == "opinion" else None
 
     def predict(batch: Batch) -> _ScoredBatch:
         spans = to_spans(batch)
-        return batch, spans, *model._cascade.score(spans, mode, sentences)
+        reviews, sentences = model._cascade.score(spans, mode, unit == "sentence")
+        return batch, spans, reviews, sentences, tagger.tag(spans) if tagger else None
 
     def to_table(scored: _ScoredBatch) -> pa.Table:
-        batch, spans, reviews, sentence_records = scored
+        batch, spans, reviews, sentences, opinions = scored
         if deferrals:
-            deferrals.defer(batch, reviews, sentence_records)
-        return sentence_table(spans, reviews, sentence_records) if sentences else review_table(reviews)
+            deferrals.defer(batch, reviews, sentences)
+        if unit == "review":
+            return review_table(reviews)
+        return parts_table(unit, spans, reviews, *(opinions or (reviews["sentences"], sentences)))
 
     workers = thread_count(threads)
     if deferrals and deferrals.second:  # it is called from this thread, in the rows' order
@@ -145,12 +150,10 @@ def predict_table(
     else:
         # Batches are smaller where they are shared out, and larger where they take little time.
         size = BATCH_BYTES // 4 if workers > 1 else BATCH_BYTES
-        if mode == "fast" and not sentences:
+        if mode == "fast" and unit == "review":
             size *= 4
         tables = list(ordered_map(lambda batch: to_table(predict(batch)), batches(texts, size), workers))
-    if sentences:
-        return joined_sentences(tables)
-    return pa.concat_tables(tables) if tables else REVIEW_SCHEMA.empty_table()
+    return joined(unit, tables)
 
 
 def predict_rows(
@@ -173,7 +176,8 @@ def predict_one(model: Model, text: Any, mode: Mode, deferrals: Deferrals | None
 
 @cache
 def _bundled() -> Model:
-    return load(BUNDLED)
+    cascade, header = english()
+    return Model(cascade, header["card"])
 
 
 def load(path: str | PathLike[str] | None = None) -> Model:
@@ -198,6 +202,13 @@ def score_sentences(
 ) -> pa.Table:
     """`Model.score_sentences` with the bundled English model."""
     return _bundled().score_sentences(texts, mode, threads, second=second)
+
+
+def score_opinions(
+    texts: Any, threads: int | None = None, *, mode: Mode = "auto", second: Second = None
+) -> pa.Table:
+    """`Model.score_opinions` with the bundled English model."""
+    return _bundled().score_opinions(texts, threads, mode=mode, second=second)
 
 
 def analyze(text: Any, mode: Mode = "auto", *, second: Second = None) -> Review:

@@ -4,9 +4,9 @@ The file's names are written out, so that renaming or reordering fields in the c
 """
 
 from operator import attrgetter
-from typing import Any, TypeAlias, get_type_hints
+from typing import Any, TypeAlias
 
-from tenor._utils.arrays import Array
+from tenor._utils.arrays import Array, from_flat
 from tenor.cascade.cascade import Cascade
 from tenor.cascade.gate import Gate
 from tenor.stages.careful.weights import CarefulStage
@@ -88,13 +88,6 @@ def array_types(config: Any) -> dict[str, str]:
     return {name: dtype for name, (dtype, _) in _in_sections(_ARRAYS, config).items()}
 
 
-def _build(named_tuple: Any, attribute: str, values: dict[str, Any]) -> Any:
-    if attribute in values:
-        return values[attribute]
-    fields = get_type_hints(named_tuple)
-    return named_tuple(**{name: _build(own, f"{attribute}.{name}", values) for name, own in fields.items()})
-
-
 def assemble(config: Config, arrays: dict[str, Array]) -> Cascade:
     """The reverse of `flatten`. Raises ValueError unless kernels can safely read the result."""
     for section, settings in config.items():
@@ -108,6 +101,6 @@ def assemble(config: Config, arrays: dict[str, Array]) -> Cascade:
         if type(config[section].get(key)) is not setting_type:
             raise ValueError(f"its setting {name} is malformed")
         values[attribute] = config[section][key]
-    cascade = Cascade(**{section: _build(_SECTIONS[section], section, values) for section in config})
+    cascade = Cascade(**{section: from_flat(_SECTIONS[section], values, section) for section in config})
     cascade.validate()
     return cascade

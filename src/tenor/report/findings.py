@@ -14,7 +14,7 @@ from tenor.errors import LabelError, TenorError
 from tenor.evaluation.labels import UNUSABLE, Labels, Scale, read_labels
 from tenor.evaluation.metrics import Metrics, Predictions, measure, predictions_of, wilson_interval
 from tenor.model.model import Model, cascade_of, predict_table
-from tenor.model.results import REVIEW_SCHEMA, reviews_of
+from tenor.model.result_tables import REVIEW_SCHEMA, reviews_of
 from tenor.report.dates import AmbiguousDatesError, DateOrder, lack_years, read_dates
 from tenor.report.groups import compare_groups
 from tenor.report.terms import find_terms
@@ -150,7 +150,7 @@ def find(
         raise TenorError("The dates, groups and stars must be as many as the texts.")
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise TenorError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {date_order!r}.")
-    table = predict_table(model, texts, mode, threads, sentences=True)
+    table = predict_table(model, texts, mode, threads, "sentence")
     reviews = reviews_of(table)
     answers, table = (
         predictions_of(reviews),

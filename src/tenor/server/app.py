@@ -69,7 +69,7 @@ def make_app(handlers: Handlers, has_token: bool) -> FastAPI:
         )(endpoint)
 
     post(handlers.score, "Score a batch of reviews", ScoreRequest, ScoreReply)
-    post(handlers.analyze, "Analyze one review, sentence by sentence", AnalyzeRequest, AnalyzeReply)
+    post(handlers.analyze, "Analyze one review: its sentences and opinions", AnalyzeRequest, AnalyzeReply)
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:

@@ -11,7 +11,8 @@ from fastapi.responses import Response, StreamingResponse
 
 from tenor.cascade.cascade import MODES, Mode
 from tenor.model.model import Model, new_deferrals, predict_one, predict_rows, predict_table
-from tenor.model.results import REVIEW_SCHEMA, as_plain
+from tenor.model.result_tables import SCHEMAS, Unit
+from tenor.model.results import as_plain
 from tenor.second_stage.deferral import Deferrals
 from tenor.second_stage.stage import SecondStage
 from tenor.server.schemas import AnalyzeRequest, ScoreRequest, parse
@@ -22,7 +23,7 @@ _JSON = "application/json"
 # Up to these sizes, handing a body to a thread or its results to Arrow costs more than it saves.
 _QUICK_BYTES, _FEW_ROWS = 32_768, 64
 _PIECE_ROWS = 8192
-_RESULTS = JsonObjects(REVIEW_SCHEMA.names)
+_RESULTS = {schema: JsonObjects(schema.names) for schema in SCHEMAS.values()}
 _dumps = json.JSONEncoder(default=as_plain, check_circular=False).encode
 
 
@@ -34,7 +35,7 @@ def _warnings(deferrals: Deferrals | None) -> dict[str, Any]:
 
 
 def _piece(table: pa.Table, start: int) -> bytes:
-    return _RESULTS.encode_array(columns_of(table.slice(start, _PIECE_ROWS)))[1:-1]
+    return _RESULTS[table.schema].encode_array(columns_of(table.slice(start, _PIECE_ROWS)))[1:-1]
 
 
 def _score_reply(table: pa.Table, warnings: dict[str, Any]) -> Response:
@@ -68,7 +69,7 @@ class Handlers:
         """Compile and load all that a request can need. It sends nothing to a second stage."""
         texts = ["Good, but not for long. It broke."]
         for mode in MODES:  # a request may choose any
-            _score_reply(predict_table(self.model, [*texts, None], mode, 1), {})
+            _score_reply(predict_table(self.model, [*texts, None], mode, 1, "opinion"), {})
             predict_one(self.model, texts[0], mode, None)
         if self.second:
             self.second.prepare()
@@ -77,11 +78,12 @@ class Handlers:
         request = parse(body, ScoreRequest)
         mode = request.mode or self.mode
         deferrals = new_deferrals(self.model, mode, self.second)
-        if len(request.texts) <= _FEW_ROWS and len(body) <= _QUICK_BYTES:
+        unit: Unit = "opinion" if request.opinions else "review"
+        if unit == "review" and len(request.texts) <= _FEW_ROWS and len(body) <= _QUICK_BYTES:
             rows = predict_rows(self.model, request.texts, mode, deferrals)
             return Response(_dumps(_warnings(deferrals) | {"results": rows}), media_type=_JSON)
         threads = max(self._threads // max(len(self.jobs), 1), 1)
-        table = predict_table(self.model, request.texts, mode, threads, deferrals=deferrals)
+        table = predict_table(self.model, request.texts, mode, threads, unit, deferrals)
         return _score_reply(table, _warnings(deferrals))
 
     def analyze(self, body: bytes) -> Response:
@@ -90,7 +92,8 @@ class Handlers:
         review = predict_one(
             self.model, request.text, mode, deferrals := new_deferrals(self.model, mode, self.second)
         )
-        return Response(_dumps(as_plain(review) | _warnings(deferrals)), media_type=_JSON)
+        opinions = {"opinions": review.opinions} if request.opinions else {}
+        return Response(_dumps(as_plain(review) | opinions | _warnings(deferrals)), media_type=_JSON)
 
     async def run(self, job: Callable[[bytes], Response], body: bytes) -> Response:
         if len(body) <= _QUICK_BYTES and not self.second:

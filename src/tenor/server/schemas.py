@@ -5,7 +5,7 @@ import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import HTTPException
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictBool, ValidationError
 
 from tenor.cascade.cascade import Mode
 from tenor.cascade.records import DEFERRAL_NOTES, NOTES, STAGES
@@ -34,6 +34,7 @@ class ScoreRequest(_Request):
         Field(examples=[["Works perfectly.", "Broke in a day."]], json_schema_extra={"maxItems": MAX_TEXTS}),
     ]
     mode: ChosenMode = None
+    opinions: StrictBool = Field(False, description="Give one result an opinion, in place of one a text.")
 
     def model_post_init(self, _: Any) -> None:
         if not isinstance(self.texts, list):
@@ -48,6 +49,7 @@ class ScoreRequest(_Request):
 class AnalyzeRequest(_Request):
     text: Annotated[Text, Field(examples=["Lovely hotel. The shower was broken. Highly recommended!"])]
     mode: ChosenMode = None
+    opinions: StrictBool = Field(False, description="List the review's opinions too.")
 
     def model_post_init(self, _: Any) -> None:
         _check_text(self.text, "text")
@@ -116,12 +118,25 @@ class Result(BaseModel):
     sentiment_note: Note | None = Field(description="Why there is no full answer.")
 
 
+class OpinionResult(Result):
+    review_row: int = Field(description="Which text it is in, from 1. A text with no opinion has one result.")
+    target: str | None = Field(description="What is judged. It is null where that is only implied.")
+    target_start: int | None
+    target_end: int | None
+    opinion: str | None = Field(description="The words that judge it.")
+    opinion_start: int | None
+    opinion_end: int | None
+    opinion_sentiment: Sentiment | None
+    opinion_score: float | None
+    opinion_reversed: bool | None
+
+
 class _Reply(BaseModel):
     warnings: list[str] = Field([], description="Only if a second stage fell short or a bound may not hold.")
 
 
 class ScoreReply(_Reply):
-    results: list[Result] = Field(description="One for each text, in order.")
+    results: list[Result] | list[OpinionResult] = Field(description="One for each text or opinion, in order.")
 
 
 class Sentence(BaseModel):
@@ -133,6 +148,12 @@ class Sentence(BaseModel):
     reversed: bool = Field(description="Whether it opposes the review.")
 
 
+class Opinion(Sentence):
+    target: str | None = Field(description="What `text` judges. It is null where that is only implied.")
+    target_start: int | None
+    target_end: int | None
+
+
 class AnalyzeReply(_Reply):
     text: str
     sentiment: Sentiment | None
@@ -141,6 +162,7 @@ class AnalyzeReply(_Reply):
     stage: Stage | None
     note: Note | None
     sentences: list[Sentence]
+    opinions: list[Opinion] = Field([], description="Only if the request asks for them.")
 
 
 class Refusal(BaseModel):

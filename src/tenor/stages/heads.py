@@ -86,7 +86,7 @@ def _rounded(value: float) -> float:
 
 
 @inlined
-def _signed(magnitude: float, is_positive: bool) -> float:
+def signed_score(magnitude: float, is_positive: bool) -> float:
     """A rounded score that keeps its sign, which is the two-way answer."""
     magnitude = max(_rounded(magnitude), 1 / _DECIMALS)
     return magnitude if is_positive else -magnitude
@@ -102,7 +102,7 @@ def predict_review(head: Array, features: Array, logit: float) -> tuple[int, flo
     p_side, best = 1 / (1 + other_side + neutral + mixed), max(1.0, max(neutral, mixed))
     side = POSITIVE if logit >= 0 else NEGATIVE
     sentiment = side if best == 1 else NEUTRAL if best == neutral else MIXED
-    return sentiment, _signed((1 - other_side) * p_side, logit >= 0), _rounded(best * p_side)
+    return sentiment, signed_score((1 - other_side) * p_side, logit >= 0), _rounded(best * p_side)
 
 
 @inlined
@@ -119,4 +119,4 @@ def predict_sentence(clause_probs: Array, first: int, end: int) -> tuple[int, fl
         p_neutral *= probs[NEUTRAL]
     side = POSITIVE if p_positive >= p_negative else NEGATIVE
     sentiment = NEUTRAL if p_neutral > max(p_positive, p_negative) else side
-    return sentiment, _signed(abs(p_positive - p_negative), p_positive >= p_negative)
+    return sentiment, signed_score(abs(p_positive - p_negative), p_positive >= p_negative)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenor._jit.activations import clip, fast_tanh
 from tenor._jit.decorators import inlined, jit_internal, kernel
-from tenor._jit.float32x16 import LANES, Float32x16, load, maximum, minimum, store
+from tenor._jit.float32x16 import LANES, load, store
 from tenor._jit.matvec import LARGEST, ONE, WIDE, empty_aligned, matvec_wide, pack, padded, round_up
 from tenor._jit.references import by_reference
 from tenor._jit.simd import prefetch, to_int64
@@ -75,19 +76,6 @@ def new_lstm_buffers(encoder: Encoder, max_tokens: int, taped: bool = False) -> 
         hidden=empty_aligned(units, np.int16),
         tape=empty_aligned((max_tokens if taped else 0, 2, (HIDDEN + 1) * units), np.float32),
     )
-
-
-@inlined
-def clip(values: Float32x16, limit: float) -> Float32x16:
-    return maximum(minimum(values, limit), -limit)
-
-
-@inlined
-def fast_tanh(values: Float32x16) -> Float32x16:
-    """A Padé approximant, within 0.002."""
-    x = clip(values, 3.64)
-    square = x * x
-    return x * (945 + square * (105 + square)) / (945 + square * (420 + square * 15))
 
 
 @jit_internal

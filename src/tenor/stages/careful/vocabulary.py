@@ -7,6 +7,7 @@ in one bucket, which is one cache line.
 import numpy as np
 
 from tenor._jit.decorators import inlined, kernel
+from tenor._jit.simd import prefetch
 from tenor._utils.arrays import Array
 
 BUCKET = 8
@@ -33,6 +34,11 @@ def _find(table: Array, token_hash: int) -> int:
 @inlined
 def find_token_id(table: Array, token_hash: int) -> int:
     return _find(table, token_hash) & TOKEN_ID
+
+
+@inlined
+def prefetch_token_id(table: Array, token_hash: int) -> None:
+    prefetch(table, _bucket(table, token_hash))
 
 
 @inlined

@@ -5,7 +5,7 @@ where the scanner has put spaces.
 """
 
 from tenor._jit.decorators import inlined, jit_internal
-from tenor._jit.simd import load8, to_int64
+from tenor._jit.simd import WINDOW, between, count_bits, load8, shift_right, to_int64
 from tenor._utils.arrays import Array
 from tenor.text.cues import ENTITY_SALT, GARBLED_SALT, find_cue
 from tenor.text.hashing import FIRST_BYTES, LOWER, short_hash
@@ -42,6 +42,15 @@ def is_letter(byte: int) -> bool:
 @inlined
 def is_alphanumeric(byte: int) -> bool:
     return is_letter(byte) or is_digit(byte)
+
+
+@inlined
+def count_characters(text: Array, start: int, end: int) -> int:
+    """In the bytes from `start` up to `end`: every byte but those that continue a character."""
+    count = end - start
+    for at in range(start, end, WINDOW):
+        count -= count_bits(between(text, at, 0x80, 0xBF) & shift_right(-1, max(at + WINDOW - end, 0)))
+    return count
 
 
 @inlined

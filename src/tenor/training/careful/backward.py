@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenor._jit.activations import fast_tanh
 from tenor._jit.decorators import inlined, jit_internal
 from tenor._jit.float32x16 import LANES, cumulative_max, equal, full, last_lane, load, maximum, store
 from tenor._jit.matvec import NARROW, ONE, empty_aligned, matvec_narrow, pack, padded, round_up
@@ -17,7 +18,6 @@ from tenor.stages.careful.bilstm import (
     HIDDEN,
     INPUT_GATE,
     OUTPUT_GATE,
-    fast_tanh,
     pad_gates,
     padded_units,
 )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenor._jit.activations import clip
 from tenor._jit.decorators import inlined, kernel
 from tenor._jit.float32x16 import LANES, load, store
 from tenor._jit.matvec import empty_aligned, padded
@@ -12,7 +13,6 @@ from tenor._jit.references import by_reference
 from tenor._utils.arrays import Array, read_only
 from tenor._utils.parallel import checkpoint
 from tenor.crf.hcrf import sigmoid
-from tenor.stages.careful.bilstm import clip
 from tenor.stages.careful.features import ClauseOutput
 from tenor.stages.careful.network import (
     Network,

@@ -1,0 +1,1 @@
+"""Opinion mining: a tagger that finds each opinion's phrase, its target and its polarity."""
