@@ -45,7 +45,7 @@ def _jobs(rows: pa.Table, folder: Path, port: int, spark: SparkSession) -> dict[
 if __name__ == "__main__":
     data, session, table = arguments(__doc__).data, local_session(), []
     with tempfile.TemporaryDirectory() as scratch, running_server() as (port, _):
-        jobs = [_jobs(export(data, size, "banks"), Path(scratch, str(size)), port, session) for size in SIZES]
+        jobs = [_jobs(export(data, size), Path(scratch, str(size)), port, session) for size in SIZES]
         for name in jobs[0]:
             jobs[0][name]()  # compiles
             table.append([name, *(duration(typical_seconds(of_size[name])) for of_size in jobs)])

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 import tenor
+from benchmarks.opinions import bundled, negative_reviews
 from benchmarks.report import PLANTED, false_alarms, flagged
 from recipes import corpora
 from recipes.measures import balanced_accuracy
+from recipes.opinions import annotations, measures
 from tenor.evaluation.metrics import predictions_of
 from tests.conftest import SHARED, needs_shared
 from tests.test_calibrating import allowed_breaks, broken_bounds
@@ -36,6 +38,34 @@ def test_real_exports_keep_their_rows_and_letters(cli, name, rows, column, read)
     assert len(expected) == rows
     assert run.theirs == [list(expected.columns), *expected.to_numpy().tolist()]
     assert f"Scored the text in {column!r}" in run.err
+
+
+@pytest.mark.parametrize(("name", "floor"), [("memd", 67), ("dmaste", 60)])
+def test_the_opinions_targets(name, floor):
+    rows = annotations.public(corpora.DATA, name, "test")
+    assert measures.exact_f1(rows, bundled(name, [row.text for row in rows]), "target") >= floor
+
+
+def test_the_complaints_of_unseen_domains():
+    rows = annotations.model_labelled(corpora.DATA, *corpora.UNSEEN)
+    counts = measures.count_complaints(rows, bundled("unseen", [row.text for row in rows]))
+    assert counts.precision >= 85
+    assert counts.recall >= 67
+
+
+def test_negative_reviews_of_events_get_a_complaint():
+    for name, target in (("insurance", "claim"), ("apps_stars", "account")):
+        covered, count, targets = negative_reviews(corpora.DATA, name, bundled)
+        assert covered >= 0.85 * count
+        assert target in targets
+
+
+def test_the_opinion_labels_fit_their_reviews_and_only_the_test_set_has_test_rows():
+    for name in (*annotations.training_domains(), *annotations.VALIDATION):
+        training = {row["text"] for row in corpora.read(corpora.DATA, name, "train")}
+        for row in annotations.model_labelled(corpora.DATA, name):
+            assert row.text in training
+            assert all(0 <= own.phrase[0] < own.phrase[1] <= len(row.text) for own in row.opinions)
 
 
 @pytest.mark.parametrize(
