@@ -44,9 +44,14 @@ def labelled_reviews(data: Path, *splits: str) -> list[list[Row]]:
     return list(reviews.values())
 
 
+def letters_and_digits(text: str) -> str:
+    """A text as its copies in other corpora spell it too."""
+    return _NOT_PLAIN.sub("", text.lower())
+
+
 def _signature(text: str) -> str | None:
     """What copies of a text share. Short texts repeat by chance, so they have none."""
-    plain = _NOT_PLAIN.sub("", text[:400].lower())
+    plain = letters_and_digits(text[:400])
     return plain[:64] if len(plain) >= 30 else None
 
 

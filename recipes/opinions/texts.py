@@ -1,7 +1,6 @@
 """The reviews that the teacher labels for the student."""
 
 import random
-import re
 from pathlib import Path
 
 from recipes import corpora
@@ -18,7 +17,6 @@ _SIZES = {
 _SHARES = {"negative": 0.42, "neutral": 0.1, "positive": 0.48}
 _MAX_CHARACTERS = 1100
 
-_NOT_PLAIN = re.compile(r"[^a-z0-9]+")
 _SIGNATURE = 30
 
 
@@ -28,11 +26,11 @@ class HeldOut:
     def __init__(self, data: Path) -> None:
         texts = [row.text for name in annotations.PUBLIC for row in annotations.public(data, name, "test")]
         texts += [row.text for name in ("memd", "dmaste") for row in annotations.public(data, name, "dev")]
-        plain = (_NOT_PLAIN.sub("", text.lower()) for text in texts)
+        plain = map(corpora.letters_and_digits, texts)
         self._starts = {text[:_SIGNATURE] for text in plain if len(text) >= _SIGNATURE}
 
     def __contains__(self, text: str) -> bool:
-        plain = _NOT_PLAIN.sub("", text.lower())
+        plain = corpora.letters_and_digits(text)
         return not self._starts.isdisjoint(plain[at : at + _SIGNATURE] for at in range(len(plain)))
 
 

@@ -9,8 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from tenor._jit.compiler import cgutils
-from tenor._jit.simd import intrinsic, pointer, splat
+from tenor._jit.simd import call_named, intrinsic, pointer, splat
 from tenor._jit.vectors import VectorType
 
 LANES = 16
@@ -48,10 +47,7 @@ def store(_: Any, values: Any, at: Any, vector: Any) -> Any:
         address, are_integers = _address(context, builder, values, args)
         lanes = _vector.broadcast(builder, args[2])
         if are_integers:
-            rint = ir.FunctionType(_FLOATS, [_FLOATS])
-            lanes = builder.call(
-                cgutils.get_or_insert_function(builder.module, rint, "llvm.rint.v16f32"), [lanes]
-            )
+            lanes = call_named(builder, "llvm.rint.v16f32", _FLOATS, lanes)
             lanes = builder.trunc(builder.fptosi(lanes, _INTEGERS), address.type.pointee)
         builder.store(lanes, address, align=1)
 

@@ -14,7 +14,7 @@ from numba import types
 from tenor._jit.compiler import cgutils, has_cpu_feature
 from tenor._jit.float32x16 import LANES
 from tenor._jit.matvec import empty_aligned, padded, round_up
-from tenor._jit.simd import intrinsic, pointer, splat
+from tenor._jit.simd import call_named, intrinsic, pointer, splat
 from tenor._utils.arrays import Array
 
 MAX_WEIGHT, MAX_INPUT, ZERO_POINT = 63, 127, 128
@@ -51,29 +51,24 @@ def pack_dense(layer: Dense) -> Dense:
     return Dense(weights, padded(layer.scales, outputs), padded(biases, outputs), layer.input_scale)
 
 
-def _call(builder: Any, name: str, result_type: Any, *values: Any) -> Any:
-    function_type = ir.FunctionType(result_type, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
-
-
 def _as_bytes(builder: Any, vector: Any) -> Any:
     return builder.bitcast(vector, ir.VectorType(_I8, GROUP * vector.type.count))
 
 
 # Each of these three adds to each lane of `total` the products of the four bytes in that lane.
 def _dot_with_vnni(builder: Any, total: Any, inputs: Any, weights: Any) -> Any:
-    return _call(
+    return call_named(
         builder, f"llvm.x86.avx512.vpdpbusd.{32 * total.type.count}", total.type, total, inputs, weights
     )
 
 
 def _dot_with_avx2(builder: Any, total: Any, inputs: Any, weights: Any) -> Any:
     pairs = ir.VectorType(_I16, 2 * total.type.count)
-    sums = _call(
+    sums = call_named(
         builder, "llvm.x86.avx2.pmadd.ub.sw", pairs, *(_as_bytes(builder, side) for side in (inputs, weights))
     )
     return builder.add(
-        total, _call(builder, "llvm.x86.avx2.pmadd.wd", total.type, sums, pairs([1] * pairs.count))
+        total, call_named(builder, "llvm.x86.avx2.pmadd.wd", total.type, sums, pairs([1] * pairs.count))
     )
 
 

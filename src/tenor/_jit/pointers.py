@@ -1,12 +1,13 @@
 """Reading memory by its address, and Python's strings through CPython's public C API."""
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
 from tenor._jit.compiler import cgutils
-from tenor._jit.simd import intrinsic
+from tenor._jit.simd import call_named, intrinsic
 
 _VOID, _I32, _I64, _POINTER = ir.VoidType(), ir.IntType(32), ir.IntType(64), ir.IntType(8).as_pointer()
 
@@ -46,10 +47,7 @@ def locate_utf8(_: Any, items: Any, index: Any, is_ascii: Any, owners: Any) -> A
     """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def call(name: str, result_type: Any, *values: Any) -> Any:
-            function_type = ir.FunctionType(result_type, [value.type for value in values])
-            return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
-
+        call = partial(call_named, builder)
         items, is_ascii, owners = (builder.inttoptr(args[at], _POINTER) for at in (0, 2, 3))
         address, size = (cgutils.alloca_once_value(builder, zero) for zero in (_POINTER(None), _I64(0)))
         item = call("PyList_GetItem", _POINTER, items, args[1])

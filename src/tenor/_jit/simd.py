@@ -34,6 +34,12 @@ def pointer(
     return builder.bitcast(builder.gep(view.data, [at]), vector_type.as_pointer())
 
 
+def call_named(builder: Any, name: str, result_type: Any, *values: Any) -> Any:
+    """Emit a call to an LLVM intrinsic or a C function."""
+    function_type = ir.FunctionType(result_type, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
+
+
 def _window(context: Any, builder: Any, signature: Any, array: Any, at: Any) -> Any:
     return builder.load(pointer(context, builder, signature.args[0], array, at, WINDOW, _BYTES), align=1)
 
@@ -77,9 +83,8 @@ def prefetch(_: Any, data: Any, at: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = pointer(context, builder, data, args[0], args[1], 1, _I8)
-        function_type = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, as data
+        hints = _I32(0), _I32(3), _I32(1)  # to read, to keep, as data
+        call_named(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.none(data, types.int64), build
 

@@ -9,7 +9,7 @@ from tenor._jit.float32x16 import LANES, cumulative_sum, full, last_lane, load
 from tenor._utils.arrays import Array
 from tenor.crf.hcrf import sigmoid
 from tenor.opinions.features import NEGATOR, OPENS_SENTENCE
-from tenor.opinions.spans import Spans, find_spans, new_spans
+from tenor.opinions.spans import SpanBuffers, find_spans, new_span_buffers
 from tenor.opinions.tags import END, FIRST, OTHER, PHRASE, POSITIVE, TARGET, relative_position
 from tenor.stages.heads import signed_score
 
@@ -39,14 +39,14 @@ class Decoder(NamedTuple):
 
 
 class DecoderBuffers(NamedTuple):
-    targets: Spans
-    phrases: Spans
+    targets: SpanBuffers
+    phrases: SpanBuffers
     best_phrases: Array  # int64: for each target, the phrase that most likely judges it
     linked: Array  # int64: one phrase's targets
 
 
 def new_decoder_buffers(max_tokens: int, link_size: int) -> DecoderBuffers:
-    targets, phrases = (new_spans(max_tokens, link_size) for _ in range(2))
+    targets, phrases = (new_span_buffers(max_tokens, link_size) for _ in range(2))
     return DecoderBuffers(targets, phrases, np.empty(max_tokens, np.int64), np.empty(MAX_TARGETS, np.int64))
 
 

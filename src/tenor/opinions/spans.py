@@ -27,7 +27,7 @@ MAX_SPAN_BYTES = 400
 _GAP_SHARE = 0.6
 
 
-class Spans(NamedTuple):
+class SpanBuffers(NamedTuple):
     """Buffers for one sentence's targets, or for its phrases."""
 
     bounds: Array  # int64 (spans, 2): FIRST and END
@@ -37,8 +37,8 @@ class Spans(NamedTuple):
     link_vectors: Array  # float32: the mean of its tokens'
 
 
-def new_spans(max_tokens: int, link_size: int) -> Spans:
-    return Spans(
+def new_span_buffers(max_tokens: int, link_size: int) -> SpanBuffers:
+    return SpanBuffers(
         np.empty((max_tokens, 2), np.int64),
         np.empty(max_tokens, np.int64),
         np.empty(max_tokens),
@@ -59,7 +59,7 @@ def _begins(tags: Array) -> bool:
 
 
 @inlined
-def _describe(outputs: Array, part: int, first: int, end: int, spans: Spans, index: int) -> None:
+def _describe(outputs: Array, part: int, first: int, end: int, spans: SpanBuffers, index: int) -> None:
     positive, negative, other = 0.0, 0.0, 0.0
     for token in range(first, end):
         tags = outputs[np.uint64(token), part * LANES :]
@@ -85,7 +85,7 @@ def _describe(outputs: Array, part: int, first: int, end: int, spans: Spans, ind
 
 @jit_internal
 def find_spans(
-    tokens: Array, outputs: Array, start: int, stop: int, part: int, threshold: float, spans: Spans
+    tokens: Array, outputs: Array, start: int, stop: int, part: int, threshold: float, spans: SpanBuffers
 ) -> int:
     """Fill `spans` by the TARGET or PHRASE tags of the tokens from `start` up to `stop`. Returns a count.
 

@@ -7,10 +7,11 @@ BEGIN or INSIDE plus a polarity.
 from tenor._jit.decorators import inlined
 from tenor._jit.float32x16 import LANES
 from tenor._utils.arrays import Array
+from tenor.stages import heads
 
 TARGET, PHRASE = range(2)
-# The first two are those of `stages.heads`. The third is neutral, or about something else, such as a rival.
-POSITIVE, NEGATIVE, OTHER = range(3)
+# A polarity is a sentiment's code. OTHER is neutral, or about something else, such as a rival.
+POSITIVE, NEGATIVE, OTHER = heads.POSITIVE, heads.NEGATIVE, heads.NEUTRAL
 POLARITIES = 3
 OUTSIDE, BEGIN, INSIDE = 0, 1, 1 + POLARITIES
 TAGS = 1 + 2 * POLARITIES
